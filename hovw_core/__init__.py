@@ -1,0 +1,3 @@
+"""Find trademarks that look alike."""
+
+__version__ = "0.1.0"

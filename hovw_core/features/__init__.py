@@ -1,0 +1,1 @@
+"""Descriptors of shapes and parts."""

@@ -1,0 +1,1 @@
+"""The store of marks and the vector index derived from it."""

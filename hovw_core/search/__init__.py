@@ -1,0 +1,1 @@
+"""Shortlist, re-ranking, expansion and explanation."""

@@ -1,0 +1,1 @@
+"""Objects, holes, and the parts that they form."""

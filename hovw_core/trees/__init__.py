@@ -1,0 +1,1 @@
+"""Hierarchies of words, their edit distances, and mean shift."""

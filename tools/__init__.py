@@ -1,0 +1,1 @@
+"""The hovw commands: one thin click file each, over `hovw_core`."""

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ..errors import OptionError
+from ..records.schema import PRESETS
 
-PRESETS = ("default", "paper")
 POLARITIES = ("auto", "dark", "light")
 
 Box = tuple[int, int, int, int]  # x, y, width, height

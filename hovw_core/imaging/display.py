@@ -1,0 +1,34 @@
+"""Pictures for people to look at."""
+
+import base64
+
+import cv2
+
+from .decode import decode
+from .picture import Pixels, halve, shrink
+
+THUMBNAIL_SIDE = 160
+
+
+def display_picture(data: bytes, longest: int = 1024) -> tuple[Pixels, tuple[int, int]]:
+    """A file as the search sees it, upright and opaque, with no side over `longest`.
+
+    Also returns the original's width and height, in which regions and boxes are given.
+    """
+    picture = decode(data)
+    return shrink(picture.pixels, longest), picture.size
+
+
+def encode_picture(pixels: Pixels, suffix: str = ".png", quality: int = 85) -> bytes:
+    """Grey or RGB pixels as a ".png" or ".jpg" file."""
+    if pixels.ndim == 3:
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == ".jpg" else []
+    return cv2.imencode(suffix, pixels, options)[1].tobytes()
+
+
+def thumbnail(pixels: Pixels) -> str:
+    """A record's thumbnail: a JPEG in base64."""
+    if 1.5 * THUMBNAIL_SIDE < max(pixels.shape[:2]) <= 2 * THUMBNAIL_SIDE and len(pixels) > 1:
+        pixels = halve(pixels) if pixels.shape[1] > 1 else pixels  # the usual size, made quickly
+    return base64.b64encode(encode_picture(shrink(pixels, THUMBNAIL_SIDE), ".jpg", 80)).decode()

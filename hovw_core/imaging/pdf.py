@@ -1,0 +1,33 @@
+"""The first page of a PDF, drawn by PDFium."""
+
+import threading
+
+import numpy as np
+import pypdfium2
+
+from ..errors import BadImageError
+from .alpha import flatten
+from .picture import Picture
+
+PAGE_SIDE = 2048  # a logo may take up only a corner of its page
+
+_pdfium_lock = threading.Lock()  # PDFium must not run in two threads at once
+
+
+def decode_pdf(data: bytes) -> Picture:
+    try:
+        with _pdfium_lock, pypdfium2.PdfDocument(data) as document:
+            pages = len(document)
+            page = document[0]
+            # A transparent page, so that a white mark does not vanish.
+            bitmap = page.render(
+                scale=(PAGE_SIDE - 0.01) / max(page.get_size()),
+                fill_color=(255, 255, 255, 0),
+                rev_byteorder=True,
+            )
+            rgba = np.array(bitmap.to_numpy())
+            bitmap.close()
+    except (pypdfium2.PdfiumError, ValueError, ZeroDivisionError) as error:
+        raise BadImageError(f"the PDF file is damaged, truncated or locked ({error})") from error
+    notes = (f"only the first of {pages} pages was read",) if pages > 1 else ()
+    return flatten(rgba)._replace(notes=notes)

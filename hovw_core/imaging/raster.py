@@ -1,0 +1,128 @@
+"""The pixel formats, read by Pillow: any colour mode and depth, EXIF orientation, frames."""
+
+import importlib
+import io
+import warnings
+
+import cv2
+import numpy as np
+from PIL import Image, ImageFile
+
+from ..errors import BadImageError
+from .alpha import flatten, flatten_palette
+from .picture import MAX_PIXELS, Picture, Pixels, check_size, shrink, to_grey
+
+MAX_FRAMES = 200
+
+# Pillow's plugin for each format. Naming it spares importing all forty, and Pillow's own
+# pixel limit, which is global and whose error does not give the picture's size.
+_PLUGINS = {
+    "PNG": "Png",
+    "JPEG": "Jpeg",
+    "GIF": "Gif",
+    "TIFF": "Tiff",
+    "BMP": "Bmp",
+    "WEBP": "WebP",
+    "AVIF": "Avif",
+    "ICO": "Ico",
+    "PNM": "Ppm",
+}
+_ORIENTATION_TAG = 0x0112
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+def decode_raster(data: bytes, kind: str) -> Picture:
+    """The picture in a file whose format `sniff` gave as `kind`."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = open_raster(data, kind)
+            frames = getattr(image, "n_frames", 1)
+            if frames == 1:
+                return _to_picture(image)
+            if kind == "TIFF":
+                note = f"only the first of {frames} pages was read"
+                return _to_picture(image)._replace(notes=(note,))
+            return _fullest_frame(image, frames)
+    except BadImageError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise BadImageError("the picture is too large; scale it down") from error
+    except MemoryError as error:
+        raise BadImageError("there is not enough memory to decode the picture") from error
+    except Exception as error:  # Pillow's parsers raise nearly anything on damaged files
+        raise BadImageError(f"the {kind} file is damaged or truncated ({error})") from error
+
+
+def open_raster(data: bytes, kind: str) -> ImageFile.ImageFile:
+    """The file with its header read and its size checked, but no pixels decoded."""
+    plugin = _PLUGINS[kind]
+    module = importlib.import_module(f"PIL.{plugin}ImagePlugin")
+    image: ImageFile.ImageFile = getattr(module, f"{plugin}ImageFile")(io.BytesIO(data))
+    check_size(*image.size)
+    return image
+
+
+def _fullest_frame(image: Image.Image, frames: int) -> Picture:
+    """The frame with the most edge in it: an animation often starts or ends blank."""
+    affordable = max(1, MAX_PIXELS // (image.width * image.height))
+    best, most, chosen = None, -1.0, 0
+    for frame in range(min(frames, MAX_FRAMES, affordable)):
+        image.seek(frame)
+        check_size(*image.size)
+        picture = _to_picture(image)
+        grey = to_grey(shrink(picture.pixels, 256))
+        edges = float(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).sum())
+        if edges > most:
+            best, most, chosen = picture, edges, frame
+    assert best is not None
+    return best._replace(notes=(f"frame {chosen + 1} of {frames} was read, as the fullest",))
+
+
+def _to_picture(image: Image.Image) -> Picture:
+    image.load()
+    # Pillow turns a TIFF upright by itself, and the other formats keep the tag in "exif".
+    if "exif" in image.info and (turn := _UPRIGHT.get(_orientation(image))) is not None:
+        image = image.transpose(turn)
+    mode = image.mode
+    if mode == "P":
+        return flatten_palette(np.asarray(image), _palette(image))
+    if mode == "F" or mode.startswith("I"):
+        return _deep_grey(np.asarray(image), image.info.get("transparency"))
+    if image.has_transparency_data:
+        return flatten(np.asarray(image if mode == "RGBA" else image.convert("RGBA")))
+    if mode not in ("L", "RGB"):
+        image = image.convert("L" if mode == "1" else "RGB")
+    return Picture(np.asarray(image))
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        return int(image.getexif().get(_ORIENTATION_TAG, 1))
+    except Exception:  # viewers show a picture whose EXIF block is damaged, and so do we
+        return 1
+
+
+def _palette(image: Image.Image) -> Pixels:
+    """(256, 4) RGBA, however the file states its transparency."""
+    swatch = image.crop((0, 0, 256, 1))
+    swatch.frombytes(bytes(range(256)))
+    return np.asarray(swatch.convert("RGBA"))[0]
+
+
+def _deep_grey(levels: Pixels, transparent_level: int | None) -> Picture:
+    """16-bit, 32-bit or floating-point grey. Such files seldom use their whole range."""
+    finite = np.nan_to_num(levels.astype(np.float32), copy=False, posinf=0, neginf=0)
+    finite -= min(0.0, float(finite.min()))
+    grey = cv2.convertScaleAbs(finite, alpha=255 / (float(finite.max()) or 1))
+    if transparent_level is None:
+        return Picture(grey)
+    alpha = (levels != transparent_level).view(np.uint8) * np.uint8(255)
+    return flatten(cv2.merge([grey, grey, grey, alpha]))

@@ -1,0 +1,33 @@
+"""The binarize stage: from an image file to a record with its ink layers."""
+
+from ..records.images import ImageSource
+from ..records.runs import encode_layer
+from ..records.schema import Record
+from .decode import decode
+from .display import thumbnail
+from .ink import find_ink
+from .layers import extra_layers
+from .paper import paper_mask
+from .params import BinarizeParams
+from .picture import cut_region
+
+
+def binarize(source: ImageSource, params: BinarizeParams) -> Record:
+    """The record of `source`. An unreadable or blank image is BadImageError."""
+    picture = decode(source.read())
+    if params.preset == "paper":
+        pixels, crop = cut_region(picture, params.region)
+        layers = [("ink", paper_mask(pixels, params.polarity))]
+    else:
+        ink = find_ink(picture, params)
+        pixels, crop = ink.pixels, ink.crop
+        layers = [("ink", ink.mask), *extra_layers(ink.pixels, ink.contrast, ink.mask)]
+    record = source.new_record(params.preset)
+    if picture.notes:
+        record["notes"] = [*record.get("notes", ()), *picture.notes]
+    record["size"] = list(picture.size)
+    record["crop"] = list(crop)
+    if params.thumbnails:
+        record["thumbnail"] = thumbnail(pixels)
+    record["layers"] = [encode_layer(name, mask) for name, mask in layers]
+    return record

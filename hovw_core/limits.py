@@ -1,0 +1,8 @@
+"""Stated limits on input, set above what real users bring. docs/limits.md explains each."""
+
+MIB = 1 << 20
+
+MAX_FILE_BYTES = 256 * MIB
+MAX_ARCHIVE_MEMBERS = 20_000_000
+MAX_LINE_BYTES = 64 * MIB
+MAX_IMAGE_SECONDS = 300

@@ -1,0 +1,66 @@
+"""The record that travels between stages: one JSON object per mark. See docs/records.md."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import BadRecordError
+
+Record = dict[str, Any]
+
+VERSION = 1
+PRESETS = ("default", "paper")
+STAGES = ("binarize", "shapes", "features", "words", "tree", "cluster")
+# A record of this stage only points at an image, and gives it an id and metadata.
+SOURCE_STAGE = "source"
+HEAD_FIELDS = ("hovw", "id", "stage", "preset", "meta", "notes")
+
+_OPTIONAL_FIELDS = {
+    "meta": (dict, "an object"),
+    "notes": (list, "a list"),
+    "vectors": (dict, "an object"),
+    "source": (dict, "an object"),
+}
+
+
+def check_record(record: Mapping[str, Any]) -> None:
+    """Raise BadRecordError unless the fields that all stages share are sound."""
+    version = record.get("hovw")
+    if version is None:
+        raise BadRecordError('not a hovw record (no field "hovw"); run hovw-binarize first')
+    if type(version) is not int or version < 1:
+        raise BadRecordError(f'field "hovw" must be the schema version, {VERSION}')
+    if version > VERSION:
+        raise BadRecordError(f"schema version {version} is newer than this release; upgrade hovw")
+    if not (isinstance(record.get("id"), str) and record["id"]):
+        raise BadRecordError('field "id" must be a string that is not empty')
+    stage = record.get("stage")
+    if stage != SOURCE_STAGE:
+        if stage not in STAGES:
+            raise BadRecordError(f'field "stage" must be one of {", ".join(STAGES)}')
+        if record.get("preset") not in PRESETS:
+            raise BadRecordError(f'field "preset" must be one of {", ".join(PRESETS)}')
+    for name, (kind, wording) in _OPTIONAL_FIELDS.items():
+        if name in record and not isinstance(record[name], kind):
+            raise BadRecordError(f'field "{name}" must be {wording}')
+
+
+def require_stage(record: Mapping[str, Any], stage: str, *fields: str) -> None:
+    """Raise BadRecordError unless `record` has been through `stage` and holds all of `fields`.
+
+    A record from a later stage passes as long as it still has the fields.
+    """
+    found = record.get("stage")
+    reached = STAGES.index(found) if found in STAGES else -1
+    wanted = STAGES.index(stage)
+    missing = next((name for name in fields if record.get(name) is None), None)
+    if reached < wanted:
+        commands = " | ".join(f"hovw-{name}" for name in STAGES[reached + 1 : wanted + 1])
+        cause = f'no field "{missing}"' if missing else f'the record is at stage "{found}"'
+        raise BadRecordError(f"{cause}; run {commands} first")
+    if missing and reached > wanted:
+        raise BadRecordError(
+            f'no field "{missing}": the record has already been through hovw-{found}; '
+            f"give this command the output of hovw-{stage}"
+        )
+    if missing:
+        raise BadRecordError(f'no field "{missing}"; run hovw-{stage} again')

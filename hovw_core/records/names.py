@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 
-from hovw_core.records.sorting import has_image_suffix
+from hovw_core.records.triage import has_image_suffix
 
 FILE_COLUMNS = ("file", "filename", "file_name", "path", "file_path", "image", "image_file")
 ID_COLUMNS = ("id", "serial", "serial_number", "mark_id", "image_id")

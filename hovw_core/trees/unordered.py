@@ -30,7 +30,7 @@ class WeightedTrees(NamedTuple):
 def weighted_trees(
     sizes: ArrayLike, parent: ArrayLike, weight: ArrayLike, vectors: ArrayLike
 ) -> WeightedTrees:
-    """Trees of `sizes` nodes each from their joined arrays, checked so the kernels may trust them."""
+    """Trees of `sizes` nodes each from their joined arrays, checked for the kernels."""
     counts = np.asarray(sizes, np.int64).reshape(-1)
     starts = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=starts[1:])
@@ -59,8 +59,6 @@ def weighted_trees(
 
 def join_trees(parts: Sequence[WeightedTrees]) -> WeightedTrees:
     """Several sets of trees as one."""
-    if len({part.vectors.shape[1] for part in parts}) > 1:
-        raise BadRecordError("the trees' node vectors differ in length; make them with one model")
     sizes = np.concatenate([[0], *(part.starts[1:] - part.starts[:-1] for part in parts)])
     return WeightedTrees(
         np.cumsum(sizes),
@@ -68,6 +66,11 @@ def join_trees(parts: Sequence[WeightedTrees]) -> WeightedTrees:
         np.concatenate([part.weight for part in parts]),
         np.concatenate([part.vectors for part in parts]),
     )
+
+
+def check_comparable(a: WeightedTrees, b: WeightedTrees) -> None:
+    if a.vectors.shape[1] != b.vectors.shape[1]:
+        raise BadRecordError("the trees' node vectors differ in length; make them with one model")
 
 
 def area_weights(area: ArrayLike) -> NDArray[np.float64]:
@@ -128,8 +131,7 @@ def unordered_mapping(
 def _compare(
     query: WeightedTrees, which: int, trees: WeightedTrees, starts: NDArray[np.int64]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64], NDArray[np.int64]]:
-    if query.vectors.shape[1] != trees.vectors.shape[1]:
-        raise BadRecordError("the trees' node vectors differ in length; make them with one model")
+    check_comparable(query, trees)
     nodes = slice(query.starts[which], query.starts[which + 1])
     side = 2 + max(nodes.stop - nodes.start, (starts[1:] - starts[:-1]).max(initial=0))
     distances = np.empty(len(starts) - 1)

@@ -83,6 +83,15 @@ class Codebook:
         return cls.from_arrays(load_arrays(KIND, data))
 
 
+def check_codebook(found: object, expected: object) -> None:
+    """Words from two codebooks cannot be compared."""
+    if found != expected:
+        raise BadRecordError(
+            f"the words come from codebook {found}, not {expected}; "
+            "run hovw-words with the same --model for all"
+        )
+
+
 def fit_codebook(features: NDArray[np.float64], k: int = CODEBOOK_WORDS) -> Codebook:
     """Learn at most `k` words from (n, d) features. The order of the rows does not matter.
 

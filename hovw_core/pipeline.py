@@ -1,0 +1,62 @@
+"""The stages in order: the one place that chains them."""
+
+from dataclasses import dataclass, field
+
+from .errors import OptionError
+from .features.stage import extract_features
+from .imaging.params import BinarizeParams
+from .imaging.stage import binarize
+from .params import ShapeParams
+from .records.images import ImageSource
+from .records.schema import SOURCE_STAGE, STAGES, Record, check_record, require_stage
+from .shapes.stage import extract_shapes
+from .trees.clusters import Clusters, assign_cluster
+from .trees.stage import build_tree
+from .words.codebook import Codebook, check_codebook
+from .words.stage import assign_words
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the stages need. The preset in `binarize` is for images; a record names its own."""
+
+    binarize: BinarizeParams = field(default_factory=BinarizeParams)
+    shapes: ShapeParams = field(default_factory=ShapeParams)
+    model: Codebook | None = None
+    clusters: Clusters | None = None
+
+
+def advance(item: ImageSource | Record, until: str, settings: Settings) -> Record:
+    """Run whichever stages remain, up to and including `until`.
+
+    A record that is already further comes back as it is, if its words are those of the model.
+    """
+    if until not in STAGES:
+        raise OptionError(f"unknown stage {until!r}; use one of {', '.join(STAGES)}")
+    if isinstance(item, dict):
+        check_record(item)
+        if item.get("stage") == SOURCE_STAGE:
+            item = ImageSource.from_record(item)
+    record = item if isinstance(item, dict) else binarize(item, settings.binarize)
+    require_stage(record, "binarize")
+    reached, wanted = STAGES.index(record["stage"]), STAGES.index(until)
+    if settings.model is not None and min(reached, wanted) >= STAGES.index("words"):
+        check_codebook(record.get("codebook"), settings.model.hash)
+    for stage in STAGES[reached + 1 : wanted + 1]:
+        record = _run(stage, record, settings)
+    return record
+
+
+def _run(stage: str, record: Record, settings: Settings) -> Record:
+    match stage:
+        case "shapes":
+            return extract_shapes(record, settings.shapes)
+        case "features":
+            return extract_features(record)
+        case "words":
+            return assign_words(record, settings.model)
+        case "tree":
+            return build_tree(record)
+    if settings.clusters is None:
+        raise OptionError("the cluster stage needs a model from hovw-cluster --fit")
+    return assign_cluster(record, settings.clusters)

@@ -1,0 +1,58 @@
+"""hovw-words."""
+
+from functools import partial
+
+import click
+
+from hovw_core.params import CODEBOOK_WORDS
+
+from ._models import check_mode
+from ._options import ANY_PATH, stream_options
+from ._runner import Command, Stream, open_output, run_stage, say
+
+
+@click.command("hovw-words", cls=Command)
+@click.option("--fit", is_flag=True, help="Learn a model from the input, and write that instead.")
+@click.option(
+    "-k",
+    "--words",
+    "k",
+    type=click.IntRange(min=1),
+    default=CODEBOOK_WORDS,
+    show_default=True,
+    metavar="N",
+    help="With --fit, the number of words. Fewer distinct shapes give fewer.",
+)
+@click.option(
+    "--model",
+    type=ANY_PATH,
+    metavar="FILE",
+    help="A model from --fit. The paper preset needs one.  [default: the built-in model]",
+)
+@stream_options
+def main(stream: Stream, fit: bool, k: int, model: str | None) -> None:
+    """Give each shape its nearest visual word, or learn the words.
+
+    Reads the records of hovw-features. The codebook is k-means over the standardised features.
+    Each record names its codebook, and marks of different codebooks are never compared.
+
+    \b
+    Examples:
+      hovw-words --fit -k 200 -o words.model features.jsonl
+      hovw-words --model words.model features.jsonl | hovw-tree > trees.jsonl
+    """
+    check_mode(stream, fit, model, "k")
+
+    from hovw_core.words.codebook import Codebook
+    from hovw_core.words.modelfile import read_model
+    from hovw_core.words.stage import assign_words, checked_features, learn_codebook
+
+    if fit:
+        with open_output(stream.output) as output:
+            learned = learn_codebook(stream.map(checked_features, local=True), k)
+            output.write(learned.to_bytes())
+        if stream.verbose:
+            say(f"learned {len(learned.centres):,} words")
+        return
+    codebook = None if model is None else read_model(model, Codebook.from_bytes)
+    run_stage(stream, partial(assign_words, codebook=codebook))

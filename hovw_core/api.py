@@ -1,0 +1,190 @@
+"""The Python interface: build an index, keep it, and search it. See docs/python.md."""
+
+import io
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
+
+from .batch import Batch, stop
+from .imaging.params import BinarizeParams
+from .index import changes, checking, reader
+from .index.options import BuildOptions
+from .parallel import Failure, Workers
+from .pipeline import Settings, advance
+from .records import sources
+from .records.jsonl import Line, PathLike, dumps
+from .records.metadata import Metadata
+from .records.schema import SOURCE_STAGE, Record, check_record
+from .records.sources import ImageSource, Item
+from .search.batch import answer
+from .search.duplicates import duplicate_groups
+from .search.formats import Hit
+from .search.options import DUPLICATE_DISTANCE, SearchOptions
+from .search.searcher import Searcher
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+__all__ = ["BuildOptions", "Hit", "ImageSource", "Index", "Record", "SearchOptions", "describe"]
+
+Input: TypeAlias = "PathLike | bytes | Image | ImageSource | Record"
+Inputs: TypeAlias = "Input | Iterable[Input]"
+OnError = Callable[[str, Exception], None]
+
+
+def describe(image: Input, until: str = "tree", *, preset: str = "default") -> Record:
+    """One image's record, as the stage commands up to `until` would write it.
+
+    The paper preset has no built-in codebook, so it goes as far as "features".
+    """
+    return advance(_one(image), until, Settings(binarize=BinarizeParams(preset)))
+
+
+class Index:
+    """An index folder. Searches see each change once it is committed, by whichever process.
+
+    `jobs` and `scheduler` say where batches run. `on_error(where, error)` hears of each bad
+    input and lets the rest go on; without it the first is raised. `wait` is how many seconds a
+    change waits for another writer.
+    """
+
+    def __init__(
+        self,
+        folder: PathLike,
+        *,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        on_error: OnError | None = None,
+        wait: float = 0,
+    ) -> None:
+        self.folder = Path(folder).absolute()
+        self._batch = Batch(Workers(jobs, scheduler), on_error or stop)
+        self._wait = wait
+        self._searcher = Searcher(reader.Index(self.folder))
+
+    @classmethod
+    def build(
+        cls,
+        folder: PathLike,
+        inputs: Inputs = (),
+        options: BuildOptions | None = None,
+        *,
+        metadata: PathLike | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        on_error: OnError | None = None,
+        wait: float = 0,
+    ) -> Self:
+        """Make an index of exactly these inputs, and open it."""
+        batch = Batch(Workers(jobs, scheduler), on_error or stop)
+        changes.build(
+            Path(folder), _items(inputs, metadata), options or BuildOptions(), batch, wait
+        )
+        return cls(folder, jobs=jobs, scheduler=scheduler, on_error=on_error, wait=wait)
+
+    def add(self, inputs: Inputs, *, metadata: PathLike | None = None) -> Mapping[str, int]:
+        """Gives the counts of marks "added", "replaced", "updated", "unchanged" and "failed"."""
+        return changes.add(self.folder, _items(inputs, metadata), self._batch, self._wait)
+
+    def remove(self, *ids: str) -> int:
+        return changes.remove(self.folder, ids, (), self._batch, self._wait)["removed"]
+
+    def merge(self, *shards: PathLike) -> Mapping[str, int]:
+        return changes.merge(self.folder, [*map(Path, shards)], self._batch, self._wait)
+
+    def update_metadata(self, table: PathLike, *, replace: bool = False) -> Mapping[str, int]:
+        with closing(Metadata.load(table)) as rows:
+            return changes.update_metadata(self.folder, rows, replace, self._wait)
+
+    def search(
+        self, query: Input, options: SearchOptions | None = None, *, k: int | None = 10
+    ) -> list[Hit]:
+        """One query's hits, best first. `k` is short for `SearchOptions(k=k)`."""
+        return self._searcher.search(_one(query), options or SearchOptions(k))
+
+    def search_id(
+        self, mark_id: str, options: SearchOptions | None = None, *, k: int | None = 10
+    ) -> list[Hit]:
+        return self._searcher.search_id(mark_id, options or SearchOptions(k))
+
+    def search_many(
+        self, queries: Inputs, options: SearchOptions | None = None, *, k: int | None = 10
+    ) -> Iterator[tuple[str, list[Hit]]]:
+        """Each query's id and hits, in input order, on every core."""
+        search = partial(answer, self._searcher, options or SearchOptions(k), _paired)
+        with closing(self._batch.map(search, _items(queries))) as outcomes:
+            for query, outcome in outcomes:
+                if isinstance(outcome, Failure):
+                    self._batch.report(query.where, outcome.error)
+                else:
+                    yield outcome
+
+    def duplicates(self, max_distance: float = DUPLICATE_DISTANCE) -> list[list[str]]:
+        return duplicate_groups(self._searcher, self._batch, max_distance)
+
+    def export(self, where: Sequence[str] = ()) -> Iterator[Record]:
+        with reader.Index(self.folder) as index, index.snapshot(searchable=False) as snapshot:
+            yield from snapshot.export([where] if isinstance(where, str) else where)
+
+    def info(self) -> dict[str, Any]:
+        with self._searcher.index.snapshot(searchable=False) as snapshot:
+            return snapshot.info()
+
+    def check(self, *, repair: bool = False) -> None:
+        checking.check(self.folder, repair, self._wait)
+
+    def close(self) -> None:
+        self._searcher.index.close()
+
+    def __len__(self) -> int:
+        return int(self.info()["marks"])
+
+    def __contains__(self, mark_id: str) -> bool:
+        with self._searcher.index.snapshot(searchable=False) as snapshot:
+            return snapshot.key_of(mark_id) is not None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _paired(query: str, hits: list[Hit]) -> tuple[str, list[Hit]]:
+    return query, hits
+
+
+def _one(given: Input) -> ImageSource | Record:
+    if isinstance(given, str | os.PathLike):
+        return ImageSource.from_path(os.fspath(given))
+    if isinstance(given, ImageSource):
+        return given
+    if isinstance(given, dict):
+        check_record(given)
+        return ImageSource.from_record(given) if given.get("stage") == SOURCE_STAGE else given
+    if not isinstance(given, bytes):
+        tiff = io.BytesIO()
+        given.save(tiff, "TIFF", exif=given.getexif())
+        given = tiff.getvalue()
+    return ImageSource.from_bytes(given, ImageSource.from_bytes(given).digest)
+
+
+def _items(inputs: Inputs, metadata: PathLike | None = None) -> Iterator[Item]:
+    if metadata is not None:
+        with closing(Metadata.load(metadata)) as table:
+            yield from sources.attach_metadata(_items(inputs), table)
+            for warning in table.warnings():
+                logging.getLogger("hovw").warning("%s", warning)
+        return
+    several = isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes | dict)
+    for number, given in enumerate(cast("Iterable[Input]", inputs if several else [inputs]), 1):
+        if isinstance(given, str | os.PathLike):
+            yield from sources.open_inputs([given])
+        elif isinstance(given, dict) and given.get("stage") != SOURCE_STAGE:
+            yield Line("<records>", number, dumps(given))
+        else:
+            yield cast(ImageSource, _one(given))

@@ -1,0 +1,161 @@
+"""The SQLite database, which holds everything that cannot be derived."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+
+from ..errors import HovwError
+from .folder import FORMAT, damaged, require_format
+from .selection import Keys
+
+# Signatures of 2 KB would leave up to half of a 4 KB page empty.
+_SCHEMA = f"""
+PRAGMA page_size = 16384;
+PRAGMA user_version = {FORMAT};
+BEGIN;
+CREATE TABLE state (json BLOB NOT NULL);
+CREATE TABLE blobs (name TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE marks (
+    key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, checksum INTEGER, fields BLOB, meta BLOB);
+CREATE TABLE signatures (key INTEGER PRIMARY KEY, signature BLOB NOT NULL);
+CREATE TABLE thumbnails (key INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
+CREATE TABLE vectors (key INTEGER, name TEXT, flat INTEGER, data BLOB, PRIMARY KEY (key, name));
+CREATE TABLE removed (key INTEGER PRIMARY KEY);
+CREATE TABLE fields (field INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+CREATE TABLE facts (field INTEGER, value, key INTEGER, PRIMARY KEY (field, value, key))
+    WITHOUT ROWID;
+CREATE TABLE failures (id TEXT PRIMARY KEY, message TEXT NOT NULL);
+CREATE TABLE segments (
+    file TEXT PRIMARY KEY, lane TEXT, first_key INTEGER, last_key INTEGER, marks INTEGER,
+    vectors INTEGER, trained INTEGER, bytes INTEGER, crc INTEGER);
+"""
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+@dataclass
+class State:
+    """The one row that every change rewrites."""
+
+    preset: str
+    settings: dict[str, Any]  # fixed by the build
+    model: str | None = None  # its hash; a paper index has none until it has learned one
+    complete: bool = False  # whether the build has run to its end
+    count: int = 0
+    last_key: int = 0
+    generation: int = 0
+    dimensions: dict[str, int] = field(default_factory=dict)  # of the user's vectors
+    relearned: list[str] = field(default_factory=list)  # codebooks that the build's inputs had
+    changed: str = field(default_factory=now)
+
+
+class Segment(NamedTuple):
+    """A row of the `segments` table."""
+
+    file: str
+    lane: str
+    first_key: int
+    last_key: int
+    marks: int  # live in the key range when it was written
+    vectors: int
+    trained: int  # the segment's size when its lists were learned; 0 if it is flat
+    bytes: int
+    crc: int
+
+
+def create(path: Path, state: State, blobs: dict[str, bytes]) -> None:
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        connection.executescript(_SCHEMA)
+        connection.execute("INSERT INTO state VALUES (?)", (orjson.dumps(state),))
+        connection.executemany("INSERT INTO blobs VALUES (?, ?)", blobs.items())
+        connection.execute("COMMIT")
+        connection.execute("PRAGMA journal_mode = WAL")
+
+
+def connect(path: Path, write: bool = False) -> sqlite3.Connection:
+    mode = "mode=rw" if write else "mode=ro"
+    log = path.with_name(path.name + "-wal")
+    if not write and not log.exists() and not os.access(path.parent, os.W_OK):
+        # Writers leave their log files in place, so this is a read-only copy.
+        mode = "immutable=1"
+    if not path.exists():
+        raise damaged(path.parent, f"{path.name} is missing")
+    connection = sqlite3.connect(
+        f"{path.absolute().as_uri()}?{mode}",
+        uri=True,
+        isolation_level=None,
+        check_same_thread=False,
+        timeout=30,
+    )
+    try:
+        require_format(path.parent, connection.execute("PRAGMA user_version").fetchone()[0])
+        if write:
+            connection.execute("PRAGMA synchronous = FULL")
+            connection.execute("PRAGMA cache_size = -262144")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def close_writer(connection: sqlite3.Connection, path: Path) -> None:
+    """Close, leaving the empty log files that a user without write access needs for reading."""
+    with closing(connect(path)):  # the last to close deletes them, unless it is read-only
+        connection.execute("PRAGMA busy_timeout = 200")
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        connection.close()
+
+
+def read_state(connection: sqlite3.Connection) -> State:
+    try:
+        return State(**orjson.loads(connection.execute("SELECT json FROM state").fetchone()[0]))
+    except (TypeError, ValueError) as error:
+        raise sqlite3.DatabaseError("its state cannot be read") from error
+
+
+def read_segments(connection: sqlite3.Connection) -> dict[str, list[Segment]]:
+    lanes: dict[str, list[Segment]] = {}
+    for row in connection.execute("SELECT * FROM segments ORDER BY lane, first_key"):
+        lanes.setdefault(row[1], []).append(Segment(*row))
+    return lanes
+
+
+def as_json(values: Iterable[Any]) -> str:
+    """Any number of values as one parameter, for `json_each(?)`."""
+    listed = values.tolist() if isinstance(values, np.ndarray) else list(values)
+    return orjson.dumps(listed).decode()
+
+
+def select_keys(connection: sqlite3.Connection, source: str, *parameters: Any) -> Keys:
+    """The `key` column of `source`; as one string, which is several times faster than as rows."""
+    (text,) = connection.execute(f"SELECT group_concat(key) FROM {source}", parameters).fetchone()
+    return np.fromstring(text or "", np.int64, sep=",")
+
+
+@contextmanager
+def explained(folder: Path) -> Iterator[None]:
+    """Turn SQLite's failures into messages that name the index."""
+    try:
+        yield
+    except sqlite3.ProgrammingError:
+        raise
+    except sqlite3.DatabaseError as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            raise HovwError(
+                f"{folder}: {error}; finished changes are kept, "
+                "so make room on the disk and run the command again"
+            ) from error
+        if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_PERM")):
+            raise HovwError(f"{folder}: {error}; check the index's permissions") from error
+        raise damaged(folder, error) from error

@@ -1,0 +1,77 @@
+"""Running the remaining stages on a mark or a query, with an index's own preset and model."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..errors import BadImageError, BadRecordError
+from ..imaging.params import BinarizeParams, Box
+from ..pipeline import Settings, advance
+from ..records.images import ImageSource
+from ..records.schema import Record
+from ..trees.clusters import Clusters, assign_cluster
+from .entries import LEARNED_FIELDS, VECTORS_ONLY, Entry, Lanes, lanes_of, make_entry
+from .snapshot import Snapshot
+
+
+def unlearned(record: Record) -> Record:
+    """A paper-preset record as it was before any codebook saw it."""
+    kept = {name: value for name, value in record.items() if name not in LEARNED_FIELDS}
+    return kept | {"stage": "features"}
+
+
+@dataclass(frozen=True)
+class Describer:
+    """Picklable, so that workers need not see the index."""
+
+    preset: str
+    settings: dict[str, Any]
+    model: Any
+    relearned: list[str]
+    clusters: Clusters | None = None
+
+    @classmethod
+    def for_queries(cls, snapshot: Snapshot) -> "Describer":
+        return cls(snapshot.preset, snapshot.settings, snapshot.model, snapshot.state.relearned)
+
+    @classmethod
+    def for_marks(cls, snapshot: Snapshot) -> "Describer":
+        describer = cls.for_queries(snapshot)
+        if snapshot.preset == "paper" and snapshot.learned:
+            return replace(describer, clusters=Clusters.from_bytes(snapshot.blob("clusters")))
+        return describer
+
+    def describe(
+        self, item: ImageSource | Record, thumbnail: bool, region: Box | None = None
+    ) -> Record:
+        """The record that rankers take; at the features stage while there is no codebook."""
+        if self.preset == VECTORS_ONLY:
+            if isinstance(item, ImageSource):
+                raise BadImageError("this index holds only vectors; give records that have them")
+            if not item.get("vectors"):
+                raise BadRecordError('no field "vectors", and this index holds nothing else')
+            return item
+        if not isinstance(item, ImageSource):
+            item = self._accepted(item)
+        binarize = BinarizeParams(self.preset, thumbnails=thumbnail, region=region)
+        settings = Settings(binarize=binarize, model=self.model)
+        record = advance(item, "tree" if self.model else "features", settings)
+        if self.clusters is not None:
+            return assign_cluster(record, self.clusters)
+        return record
+
+    def prepare(self, item: ImageSource | Record) -> tuple[Entry, Lanes]:
+        """All the work on a new mark that can be done outside the writer."""
+        entry = make_entry(self.describe(item, self.settings["thumbnails"]), self.preset)
+        if not self.settings["thumbnails"]:
+            entry = entry._replace(thumbnail=None)
+        return entry, lanes_of([entry], self.preset, self.model)
+
+    def _accepted(self, record: Record) -> Record:
+        preset = record.get("preset")
+        if preset != self.preset:
+            found = f"has the {preset} preset" if preset else "has only vectors"
+            raise BadRecordError(
+                f"the record {found} and the index has the {self.preset} preset; "
+                f"run hovw-binarize --preset {self.preset}, or give the image"
+            )
+        return unlearned(record) if record.get("codebook") in self.relearned else record

@@ -1,0 +1,117 @@
+"""Feeding images and records to a writer: new marks are added, changed ones replaced."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+import orjson
+
+from ..batch import Batch
+from ..errors import BadImageError, BadRecordError
+from ..parallel import Failure
+from ..records.sources import ImageSource, Item, apply
+from .describer import Describer
+from .entries import Entry, Lanes, checksum, require_dimensions
+from .writer import Stored, Writer
+
+
+class Ingest:
+    """One run over the inputs.
+
+    A known mark keeps the metadata fields that its new input does not give, unless the run is
+    `from_scratch`: a resumed build, which must end as an uninterrupted one would.
+    """
+
+    def __init__(self, writer: Writer, batch: Batch, from_scratch: bool = False) -> None:
+        self.writer = writer
+        self.batch = batch
+        self.from_scratch = from_scratch
+        self.seen: set[int] = set()
+        self._has_failures = bool(writer.view().info()["failures"])
+
+    def run(self, items: Iterable[Item]) -> None:
+        prepare = partial(apply, Describer.for_marks(self.writer.view()).prepare)
+        with closing(self.batch.map(prepare, self._changed(items))) as outcomes:
+            for item, outcome in outcomes:
+                name = item.id if isinstance(item, ImageSource) else item.where
+                if isinstance(outcome, Failure):
+                    self.fail(name, item.where, outcome.error)
+                elif error := self.store([outcome[0]], outcome[1])[0]:
+                    self.fail(name, item.where, error)
+                self.writer.commit_when_due()
+
+    def store(self, entries: list[Entry], lanes: Lanes) -> list[Exception | None]:
+        """Store the entries; gives for each the reason why it was refused, if it was."""
+        keys: list[int] = []
+        errors: list[Exception | None] = []
+        for entry in entries:
+            try:
+                keys.append(self._store(entry))
+                errors.append(None)
+            except (BadImageError, BadRecordError) as error:
+                keys.append(0)
+                errors.append(error)
+        self.writer.add_lanes(lanes, keys)
+        return errors
+
+    def fail(self, name: str, where: str, error: Exception) -> None:
+        try:
+            self.batch.report(where, error)
+        except Exception:
+            self.writer.commit()
+            raise
+        self.writer.note_failure(name, str(error))
+        self.writer.counts["failed"] += 1
+
+    def _store(self, entry: Entry) -> int:
+        """The new key, or 0 if the mark is there already."""
+        writer = self.writer
+        require_dimensions(entry.vectors, writer.state.dimensions)
+        stored = writer.find(entry.id)
+        if stored and stored.checksum == checksum(entry):
+            writer.set_appearance(stored, entry)
+            self._keep(entry.id, stored, entry.meta)
+            return 0
+        if stored and stored.key in self.seen:
+            raise BadImageError(f'another input already has the id "{entry.id}"; the first is kept')
+        if stored:
+            entry = entry._replace(meta=self._meta(stored, entry.meta))
+            writer.delete(entry.id)
+        key = writer.insert(entry)
+        self._done(entry.id, key, "replaced" if stored else "added")
+        return key
+
+    def _changed(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The items, less the image files whose bytes are already indexed under their id."""
+        for item in items:
+            if isinstance(item, ImageSource) and item.fields.keys() <= {"meta"}:
+                stored = self.writer.find(item.id)
+                if stored and _same_bytes(item, stored):
+                    self._keep(item.id, stored, item.fields.get("meta"))
+                    self.writer.commit_when_due()
+                    continue
+            yield item
+
+    def _keep(self, mark_id: str, stored: Stored, meta: dict[str, Any] | None) -> None:
+        changed = self.writer.set_meta(stored, self._meta(stored, meta))
+        self._done(mark_id, stored.key, "updated" if changed else "unchanged")
+
+    def _done(self, mark_id: str, key: int, outcome: str) -> None:
+        self.seen.add(key)
+        self.writer.counts[outcome] += 1
+        if self._has_failures:
+            self.writer.clear_failures([mark_id])
+
+    def _meta(self, stored: Stored, given: dict[str, Any] | None) -> dict[str, Any] | None:
+        if self.from_scratch and stored.key not in self.seen:
+            return given
+        return {**orjson.loads(stored.meta or "{}"), **(given or {})}
+
+
+def _same_bytes(image: ImageSource, stored: Stored) -> bool:
+    try:
+        source = image.location() | {"digest": image.digest}
+    except BadImageError:
+        return False
+    return bool(orjson.loads(stored.fields).get("source") == source)

@@ -1,0 +1,33 @@
+"""What a build may be asked. Importing this module loads no numpy."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import OptionError
+from ..records.schema import PRESETS
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    preset: str | None = None  # by default the first record's, and "default" for images
+    model: str | os.PathLike[str] | None = None  # a file from hovw-words --fit
+    thumbnails: bool = True
+    vectors: Mapping[str, float] = field(default_factory=dict)  # the weight of each named vector
+    words: int | None = None  # the size of the codebook that the paper preset learns
+    bandwidth: float | None = None  # of the paper preset's clusters
+
+    def __post_init__(self) -> None:
+        if self.preset not in (None, *PRESETS):
+            raise OptionError(f"unknown preset {self.preset!r}; use {' or '.join(PRESETS)}")
+        if not all(0 <= weight < math.inf for weight in self.vectors.values()):
+            raise OptionError("a vector's weight must be a number of at least 0")
+
+    def settings(self) -> dict[str, Any]:
+        """What the index keeps, so that later additions and searches follow it."""
+        learning = {"words": self.words, "bandwidth": self.bandwidth}
+        return {"thumbnails": self.thumbnails, "vectors": dict(self.vectors)} | {
+            name: value for name, value in learning.items() if value is not None
+        }

@@ -1,0 +1,35 @@
+"""A set of marks, in the forms that the vector search needs."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Keys = NDArray[np.int64]
+
+
+class Selection:
+    """Some of an index's marks, by their sorted keys, none above `last_key`."""
+
+    def __init__(self, keys: Keys, last_key: int) -> None:
+        self.keys = keys
+        self.last_key = last_key
+        self.lanes: dict[str, tuple[NDArray[np.float32], Keys]] | None = None  # kept by searches
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def mask(self) -> NDArray[np.bool_]:
+        """True at each selected key."""
+        mask = np.zeros(self.last_key + 1, np.bool_)
+        mask[self.keys] = True
+        return mask
+
+    @cached_property
+    def bitmap(self) -> NDArray[np.uint8]:
+        return np.packbits(self.mask, bitorder="little")
+
+    def count_between(self, first_key: int, last_key: int) -> int:
+        start, stop = np.searchsorted(self.keys, (first_key, last_key + 1))
+        return int(stop - start)

@@ -1,1 +1,1 @@
-"""Retrieval metrics and protocols."""
+"""Retrieval scores. `scoring.evaluate` takes a `run.Run` and `classes.Classes` or `pairs.Pairs`."""

@@ -1,0 +1,48 @@
+"""Hits and lists of marks, read from files."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from hovw_core.errors import BadRecordError, HovwError
+from hovw_core.evaluation.run import Run, RunBuilder
+from hovw_core.records.jsonl import open_binary, read_lines, split_lines
+from hovw_core.records.sources import ImageSource, open_inputs
+
+
+def read_run(paths: Iterable[str]) -> Run:
+    """The hit lines of these files; "-" is standard input."""
+    builder = RunBuilder()
+    for path in paths:
+        for line in read_lines(path):
+            try:
+                builder.add(line.json())
+            except BadRecordError as error:
+                raise BadRecordError(f"{line.where}: {error}") from None
+    return builder.finish()
+
+
+def read_ids(path: str) -> list[str]:
+    """The ids in an index, a folder or archive of images, JSON Lines, or a list of one a line."""
+    if Path(path).is_dir():
+        from hovw_core.index.folder import is_index
+        from hovw_core.index.reader import Index
+
+        if is_index(Path(path)):
+            with Index(path) as index, index.snapshot(searchable=False) as snapshot:
+                return snapshot.ids(snapshot.keys())
+    if Path(path).is_dir() or {".zip", ".tar", ".tgz"}.intersection(Path(path.lower()).suffixes):
+        return [_id_of(item) for item in open_inputs([path]) if isinstance(item, ImageSource)]
+    with open_binary(path) as stream:
+        try:
+            return [
+                str(line.json()["id"]) if line.text.startswith(b"{") else line.text.decode().strip()
+                for line in split_lines(stream, path)
+            ]
+        except (BadRecordError, KeyError, UnicodeDecodeError):
+            raise HovwError(f"{path}: expected one id, or one record, a line") from None
+
+
+def _id_of(image: ImageSource) -> str:
+    if image.problem and image.member is None and not Path(image.path).is_symlink():
+        raise HovwError(f"{image.where}: {image.problem}")
+    return image.id

@@ -1,0 +1,40 @@
+"""A ground truth once it has been laid over a run."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hovw_core.evaluation.run import Run
+
+Columns = dict[str, set[str]]
+
+
+@dataclass
+class Judgements:
+    """Marks are positions in `Run.marks`; positions past its end are marks that no query hit."""
+
+    relevant: dict[str, NDArray[np.int64]]  # sorted; for each query that is to be scored
+    columns: dict[str, Columns]  # each query's values, for breakdowns
+    size: int  # of the collection, as far as it is known
+    own: dict[str, int]  # where a query that is in the collection stands
+    own_is_given: bool  # whether a query is relevant to itself by definition
+    counted: NDArray[np.bool_] | None = None  # the hits that take up a rank; None for all
+    notes: list[str] = field(default_factory=list)
+
+
+class Truth(Protocol):
+    def judge(self, run: Run) -> Judgements: ...
+
+
+def note(what: str, names: Collection[str]) -> list[str]:
+    """One line about a group of marks or queries, or none if the group is empty."""
+    return [f"{what}: {len(names):,}, such as {min(names)}"] if names else []
+
+
+def add_values(columns: Columns, cells: Iterable[tuple[str, object]]) -> None:
+    for column, cell in cells:
+        values = cell if isinstance(cell, list) else [cell]
+        columns.setdefault(column, set()).update(map(str, values))

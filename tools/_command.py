@@ -60,6 +60,12 @@ class Command(click.Command):
         if name and name.startswith("hovw"):
             click.version_option(__version__, prog_name=name, message="%(prog)s %(version)s")(self)
 
+    def __call__(self, *arguments: Any, **settings: Any) -> Any:
+        try:
+            return super().__call__(*arguments, **settings)
+        finally:
+            gc.freeze()  # The process ends here: spare it a last search of numba's objects.
+
     def make_context(
         self,
         info_name: str | None,

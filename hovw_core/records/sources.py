@@ -57,7 +57,7 @@ def open_inputs(paths: Iterable[PathLike], passed_over: PassedOver | None = None
     A path that cannot be read gives an ImageSource whose `read` raises, so that the rest go on.
     """
     passed_over = passed_over or PassedOver()
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(each) for each in paths):
         try:
             if path != "-" and path and Path(path).is_dir():
                 yield from walk_folder(path, passed_over)
@@ -73,7 +73,7 @@ def open_inputs(paths: Iterable[PathLike], passed_over: PassedOver | None = None
 
 def open_lines(paths: Iterable[PathLike]) -> Iterator[Line]:
     """The lines of record files, for a stage that cannot start from an image."""
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(each) for each in paths):
         name = input_name(path)
         fix = "this command reads records: run hovw-binarize first"
         if path != "-" and Path(path).is_dir():

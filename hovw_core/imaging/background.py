@@ -1,15 +1,19 @@
 """What the mark lies on, judged from the edge of the picture."""
 
+import math
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from .picture import Colour, Pixels, to_grey
+from .picture import Colour, Pixels, difference, shrink, to_grey
 
 SAME_COLOUR = 24  # the largest channel difference between two samples of one colour
+_PAPER_PRIOR = 0.7  # in doubt, the mark is dark on white
 _SAMPLES_A_SIDE = 64
-_FRAME_DEPTH = 0.02  # of the longer side
+# As shares of the longer side: a frame is thin, but the dark edge of a skewed page need not be.
+_FRAME_DEPTH = 0.02
+_EDGE_DEPTH = 0.045
 
 
 class Background(NamedTuple):
@@ -38,11 +42,8 @@ def find_background(pixels: Pixels, polarity: str) -> Background:
     lightness = edge.min(axis=1)
     is_light = lightness >= lightness.max() - SAME_COLOUR
     common = _describe(edge, _median(edge))
-    if common.share > 0.97:
-        if common.noise or _corner_share(pixels, common.colour):
-            return common
-        if is_light.all():
-            return common
+    if common.share > 0.97 and _corner_share(pixels, common.colour):
+        return common
     light = _describe(edge, _median(edge[is_light]))
     rest = edge[~is_light]
     if not len(rest):
@@ -55,8 +56,7 @@ def find_background(pixels: Pixels, polarity: str) -> Background:
         return other if surrounds else light
     if not is_paper and max(light.share, other.share) < 0.4:
         return Background((255,) * edge.shape[1], share=0)  # the picture is all mark
-    lead = _ground_score(pixels, light) - _ground_score(pixels, other)
-    return light if lead + (1.0 if is_paper else 0) > 0 else other
+    return light if _lead(pixels, light, other) + (_PAPER_PRIOR if is_paper else 0) > 0 else other
 
 
 def _forced_background(pixels: Pixels, edge: Pixels, light: bool) -> Background:
@@ -81,41 +81,64 @@ def _describe(samples: Pixels, colour: Pixels) -> Background:
     distances = np.abs(samples - colour).max(axis=1)
     near = distances[distances <= SAME_COLOUR]
     near.sort()
-    # 68% of normal noise lies within one standard deviation.
-    noise = float(near[len(near) * 2 // 3])
+    # Two thirds of normal noise lie within one standard deviation. On white paper half of it is
+    # clipped away, which only a higher quantile shows.
+    noise = max(float(near[len(near) * 2 // 3]), float(near[len(near) * 9 // 10]) / 1.3)
     return Background(tuple(colour.tolist()), noise, len(near) / len(samples))
 
 
-def _share_of(pixels: Pixels, colour: Colour) -> float:
+def share_of(pixels: Pixels, colour: Colour) -> float:
+    """How many of `pixels` are near `colour`, from 0 to 1."""
     distances = np.abs(pixels.reshape(-1, len(colour)) - np.array(colour, np.int16)).max(axis=1)
     return np.count_nonzero(distances <= 2 * SAME_COLOUR) / len(distances)
 
 
 def _corner_share(pixels: Pixels, colour: Colour) -> float:
     height, width = pixels.shape[:2]
-    return _share_of(pixels[:: max(1, height - 1), :: max(1, width - 1)], colour)
+    return share_of(pixels[:: max(1, height - 1), :: max(1, width - 1)], colour)
 
 
-def _ground_score(pixels: Pixels, candidate: Background) -> float:
-    return candidate.share + _corner_share(pixels, candidate.colour)
+def _lead(pixels: Pixels, first: Background, second: Background) -> float:
+    """Above 0 if `first` looks more like the background of a tight crop than `second` does.
+
+    The background has more of the edge and of the corners, and the mark cuts it into pieces.
+    """
+    small = shrink(pixels, 64)
+    nearer = difference(small, first.colour) < difference(small, second.colour)
+    pieces = [max(1, cv2.connectedComponents(m.view(np.uint8))[0] - 1) for m in (nearer, ~nearer)]
+    corners = _corner_share(pixels, first.colour) - _corner_share(pixels, second.colour)
+    splitting = max(-1.1, min(1.1, math.log(pieces[0] / pieces[1])))
+    return first.share - second.share + corners / 2 + splitting / 3
 
 
 def frame_depth(pixels: Pixels) -> int:
     """How many pixels to trim all round to lose a scanner's thin dark frame or edge, or 0."""
-    height, width = pixels.shape[:2]
-    depth = max(3, round(_FRAME_DEPTH * max(height, width)))
-    if min(height, width) < 12 * depth:
-        depth = min(height, width) // 12
-        if depth < 3:
-            return 0
-    inner = edge_samples(pixels, depth).min(axis=1)
-    paper = int(inner.max())
-    clear = np.count_nonzero(inner > paper - 2 * SAME_COLOUR) / len(inner)
-    if clear < 0.9 or paper < 128:
+    longest, deepest = max(pixels.shape[:2]), min(pixels.shape[:2]) // 12
+    if deepest < 3:
         return 0
-    bands = (pixels[:depth], pixels[-depth:], pixels[:, :depth], pixels[:, -depth:])
-    ruled = 0
-    for side, band in enumerate(bands):
-        marked = to_grey(band) < paper - 2 * SAME_COLOUR
-        ruled += bool(marked.any()) and marked.any(axis=side // 2).mean() > 0.8
-    return depth if ruled == 4 or (ruled and clear > 0.99) else 0
+    depth = min(deepest, max(3, round(_FRAME_DEPTH * longest)))
+    sides, clear = _ruled_sides(pixels, depth, depth)
+    if (sides == 4 and clear >= 0.9) or (sides and clear > 0.99):
+        return depth
+    if sides:
+        depth = min(deepest, round(_EDGE_DEPTH * longest))
+        sides, clear = _ruled_sides(pixels, 1, max(depth, 1))
+        if 0 < sides < 4 and clear > 0.99:
+            return depth
+    return 0
+
+
+def _ruled_sides(pixels: Pixels, within: int, depth: int) -> tuple[int, float]:
+    """The sides with a dark line `within` pixels of the edge, and the share of paper at `depth`."""
+    plane = pixels if pixels.ndim == 2 else pixels[..., 1]
+    bands = (plane[:within], plane[-within:], plane.T[:within], plane.T[-within:])
+    # Of 16 places along each side, the third lightest: most of a ruled side is darker still.
+    levels = [sorted(b[:, :: 1 + b.shape[1] // 16].min(axis=0).tolist())[-3] for b in bands]
+    if min(levels) >= 255 - 2 * SAME_COLOUR:
+        return 0, 0
+    inner = edge_samples(plane, depth)
+    paper = int(inner.max())
+    if paper < 128:
+        return 0, 0
+    sides = sum(level < paper - 2 * SAME_COLOUR for level in levels)
+    return sides, np.count_nonzero(inner > paper - 2 * SAME_COLOUR) / inner.size

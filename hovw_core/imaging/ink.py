@@ -4,15 +4,15 @@ import math
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 
 from ..errors import BadImageError
-from .background import Background, find_background, frame_depth
-from .cleaning import find_shading, remove_specks
+from .background import Background, edge_samples, find_background, frame_depth, share_of
 from .lighting import even_out
 from .params import BinarizeParams, Box
 from .picture import Colour, Picture, Pixels, cut_region, difference, shrink
-from .threshold import cut_ink
+from .shading import find_shading
+from .specks import remove_specks
+from .threshold import above, cut_ink
 
 WORKING_SIDE = 256  # doubled for a long mark, so that a device beside words keeps its detail
 _MARGIN = 3
@@ -30,37 +30,73 @@ class Ink(NamedTuple):
     mask: Pixels  # (h, w) 1 for ink
     crop: Box  # what these cover in the original; the margin may reach past its edges
 
+    @property
+    def light(self) -> bool:
+        """Whether the ink is lighter than its background, on the whole."""
+        if min(self.background) == 255:
+            return False
+        return sum(cv2.mean(self.pixels, self.mask)) > sum(self.background)
+
 
 def find_ink(picture: Picture, params: BinarizeParams) -> Ink:
     """The mark in `picture`. A picture with none is BadImageError."""
-    pixels, (x, y, width, height) = cut_region(picture, params.region)
-    known = picture.backdrop if params.polarity == "auto" and not params.region else None
-    trim = frame_depth(pixels)
-    if trim and (ink := _ink_of(pixels[trim:-trim, trim:-trim], known, params.polarity)):
-        x, y = x + trim, y + trim
-    elif not (ink := _ink_of(pixels, known, params.polarity)):
+    pixels, (x, y, _, _) = cut_region(picture, params.region)
+    backdrop = None
+    if params.polarity == "auto":
+        backdrop = _backdrop_of_region(picture, pixels) if params.region else picture.backdrop
+    ink = _ink_within(pixels, frame_depth(pixels), backdrop, params.polarity)
+    ink = ink or _ink_within(pixels, 0, backdrop, params.polarity)
+    if ink is None:
         raise BadImageError(
             f"the {'region' if params.region else 'picture'} is blank: "
             "nothing in it stands out from the background"
         )
-    left, top, width, height = ink.crop
+    if params.polarity == "auto" and _is_tinted_page(ink, pixels):
+        # Dithered paper becomes a tint when it is blurred.
+        smooth = cv2.GaussianBlur(pixels, (0, 0), 1.5) if _is_two_level(pixels) else pixels
+        ink = _ink_within(smooth, min(pixels.shape[:2]) // 40 + 1, None, "auto") or ink
+    return _moved(ink, x, y)
+
+
+def _backdrop_of_region(picture: Picture, region: Pixels) -> Colour | None:
+    """The whole picture's plain background, if the region lies on it: a tight box shows little."""
+    whole = find_background(picture.pixels, "auto")
+    if picture.backdrop is None and (whole.share < 0.97 or whole.noise):
+        return None
+    colour = picture.backdrop or whole.colour
+    return colour if share_of(edge_samples(region), colour) > 0.2 else None
+
+
+def _moved(ink: Ink, x: int, y: int, scale: float = 1) -> Ink:
+    if (x, y, scale) == (0, 0, 1):
+        return ink
+    left, top, width, height = (round(length * scale) for length in ink.crop)
     return ink._replace(crop=(x + left, y + top, width, height))
 
 
-def _ink_of(pixels: Pixels, backdrop: Colour | None, polarity: str) -> Ink | None:
-    if backdrop:
-        # A card with rounded corners is background too, when nothing else is on the backdrop.
-        return _ink_on(pixels, Background(backdrop))
-    background = find_background(pixels, polarity)
-    uneven = background.share < 0.97 or background.noise > 3
-    if uneven and (even := even_out(pixels)) is not None:
-        ink = _ink_on(even, find_background(even, polarity))
-        if ink is None:
-            return None
+def _is_tinted_page(ink: Ink, pixels: Pixels) -> bool:
+    """Whether the "ink" is a pale sheet that fills the picture but for a lighter rim."""
+    height, width = pixels.shape[:2]
+    inset = 3 * _MARGIN
+    if ink.crop[2] < 0.97 * width or ink.crop[3] < 0.97 * height or min(ink.mask.shape) < 8 * inset:
+        return False
+    return bool(
+        min(height, width) > 8 * _MARGIN
+        and edge_samples(ink.mask, inset).mean() > 0.9
+        and edge_samples(ink.contrast, inset).mean() < 3 * _FLOOR
+    )
+
+
+def _ink_within(pixels: Pixels, trim: int, backdrop: Colour | None, polarity: str) -> Ink | None:
+    """The ink, leaving out `trim` pixels all round."""
+    pixels = pixels[trim : pixels.shape[0] - trim, trim : pixels.shape[1] - trim]
+    background = Background(backdrop) if backdrop else find_background(pixels, polarity)
+    scale = 1.0
+    if (background.share < 0.97 or background.noise > 3) and (even := even_out(pixels)) is not None:
         scale = max(pixels.shape[:2]) / max(even.shape[:2])
-        x, y, width, height = (round(length * scale) for length in ink.crop)
-        return ink._replace(crop=(x, y, width, height))
-    return _ink_on(pixels, background)
+        pixels, background = even, find_background(even, polarity)
+    ink = _ink_on(pixels, background)
+    return ink and _moved(ink, trim, trim, scale)
 
 
 def _ink_on(pixels: Pixels, background: Background) -> Ink | None:
@@ -87,14 +123,13 @@ def _ink_on(pixels: Pixels, background: Background) -> Ink | None:
 
 def _box_around(pixels: Pixels, colour: Colour, tolerance: int) -> Box | None:
     """The box of everything that differs from `colour` by more than `tolerance`."""
-    channels = len(colour)
-    if min(colour) == max(colour):  # the channels can be taken as one wide grey picture: faster
-        pixels, colour = pixels.reshape(len(pixels), -1), colour[:1]
+    if min(colour) == max(colour) >= 255 - tolerance:
+        # Only darker counts on white, so the channels can pass as one wide grey picture: faster.
+        channels, levels = len(colour), pixels.reshape(len(pixels), -1)
+        marked = cv2.threshold(levels, min(colour) - tolerance - 1, 1, cv2.THRESH_BINARY_INV)[1]
     else:
-        channels = 1
-    levels = np.array(colour, np.float64)
-    plain = cv2.inRange(pixels, tuple(levels - tolerance), tuple(levels + tolerance))
-    x, y, width, height = cv2.boundingRect(cv2.bitwise_not(plain, plain))
+        channels, marked = 1, above(difference(pixels, colour), tolerance)
+    x, y, width, height = cv2.boundingRect(marked)
     left, right = x // channels, -(-(x + width) // channels)
     return (left, y, right - left, height) if width else None
 
@@ -107,15 +142,15 @@ def _ink_in(original: Pixels, background: Background, box: Box) -> Ink | None:
     grain = _GRAIN * background.noise * min(1, 1.5 * zoom)
     floor = round(max(min(_FLOOR, 0.4 * peak), _FAINTEST * min(1, 4 * zoom), grain))
     # A black line of one original pixel keeps a contrast of at least 128 * zoom.
-    line_floor = round(max(min(floor, 90 * zoom), 3, grain))
+    line_floor = round(max(min(floor, 90 * zoom, 0.15 * peak + 4), 3, grain))
     if peak <= 1.5 * floor:
         return None
-    mask = cut_ink(contrast, floor, line_floor, zoom)
+    mask = cut_ink(contrast, peak, floor, line_floor, zoom)
     if (shading := find_shading(mask)) is not None:
         mask |= shading
         pixels = cv2.copyTo(cv2.GaussianBlur(pixels, (0, 0), 2.5), shading, pixels.copy())
         contrast = difference(pixels, background.colour)
-    remove_specks(mask, contrast)
+    remove_specks(mask, contrast, zoom)
     return Ink(pixels, background.colour, contrast, mask, crop)
 
 

@@ -1,4 +1,4 @@
-"""Backgrounds that are not one colour: uneven light, gradients and dithered paper."""
+"""Backgrounds that are not one colour: uneven light, shadows and gradients."""
 
 import cv2
 import numpy as np
@@ -17,20 +17,15 @@ def even_out(pixels: Pixels) -> Pixels | None:
     """
     if min(pixels.shape[:2]) < _GRID // 2:
         return None
-    edge = edge_samples(pixels)
-    steps = np.abs(edge[1:] - edge[:-1]).max(axis=1)
-    jumps = np.count_nonzero(steps > 2 * SAME_COLOUR) / len(steps)
-    grainy = jumps > 0.15
+    steps = np.abs(np.diff(edge_samples(pixels), axis=0)).max(axis=1)
     # Flat colours that meet at the edge are a tightly cropped mark.
-    if not grainy and np.count_nonzero(steps) < 0.2 * len(steps) and jumps:
+    if np.count_nonzero(steps) < 0.2 * len(steps) and steps.max() > 2 * SAME_COLOUR:
         return None
     pixels = shrink(pixels, _MAX_SIDE)
     cells = cv2.resize(shrink(pixels, 8 * _GRID), (_GRID, _GRID), interpolation=cv2.INTER_AREA)
     light = _model_light(cells.reshape(_GRID, _GRID, -1).astype(np.float32))
     if light is None:
         return None
-    if grainy:
-        pixels = cv2.GaussianBlur(pixels, (0, 0), 1.5)
     typical = np.median(light, axis=(0, 1))
     size = pixels.shape[1], pixels.shape[0]
     field = cv2.resize(light.clip(1, 255).round().astype(np.uint8), size)
@@ -57,10 +52,11 @@ def _model_light(cells: Pixels) -> Pixels | None:
     light += (1 - across) * (left[:, None] - light[:, :1]) + across * (
         right[:, None] - light[:, -1:]
     )
-    for _ in range(6):
+    for _ in range(16):
         error = cells - light
-        bare = (np.abs(error).max(axis=2, keepdims=True) < SAME_COLOUR / 2).astype(np.float32)
-        spread = cv2.GaussianBlur(np.concatenate([error * bare, bare], axis=2), (0, 0), 4)
-        light += spread[..., :-1] / (spread[..., -1:] + 0.02)
+        tolerance = 3 + light.max(axis=2, keepdims=True) / 25  # in shadow, ink is closer too
+        bare = (np.abs(error).max(axis=2, keepdims=True) < tolerance).astype(np.float32)
+        spread = cv2.GaussianBlur(np.concatenate([error * bare, bare], axis=2), (0, 0), 2.5)
+        light += spread[..., :-1] / (spread[..., -1:] + 0.002)
     result: Pixels = light
     return result

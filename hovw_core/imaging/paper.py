@@ -10,8 +10,11 @@ MAX_SIDE = 2048  # the paper never rescales; only pictures far larger than its o
 _LEAST_RANGE = 12  # Otsu's method would split even the grain of a blank page
 
 
-def paper_mask(pixels: Pixels, polarity: str) -> Pixels:
-    """(h, w), 1 for ink. As in the paper, a two-level picture skips the bilateral filter."""
+def paper_mask(pixels: Pixels, polarity: str) -> tuple[Pixels, bool]:
+    """The (h, w) mask, 1 for ink, and whether the ink is the lighter side of the threshold.
+
+    As in the paper, a two-level picture skips the bilateral filter.
+    """
     grey = cv2.medianBlur(to_grey(shrink(pixels, MAX_SIDE)), 5)
     darkest, lightest = int(grey.min()), int(grey.max())
     if lightest - darkest < _LEAST_RANGE:
@@ -25,4 +28,4 @@ def paper_mask(pixels: Pixels, polarity: str) -> Pixels:
     _, light = cv2.threshold(grey, 0, 255, cv2.THRESH_OTSU)
     if polarity == "auto":
         polarity = "dark" if find_background(light, polarity).colour[0] else "light"
-    return (light == (255 if polarity == "light" else 0)).view("uint8")
+    return (light == (255 if polarity == "light" else 0)).view("uint8"), polarity == "light"

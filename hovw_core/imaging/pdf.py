@@ -25,9 +25,11 @@ def decode_pdf(data: bytes) -> Picture:
                 fill_color=(255, 255, 255, 0),
                 rev_byteorder=True,
             )
-            rgba = np.array(bitmap.to_numpy())
+            rgba = np.array(bitmap.to_numpy()[:-1, :-1])  # these may be only partly on the page
             bitmap.close()
     except (pypdfium2.PdfiumError, ValueError, ZeroDivisionError) as error:
         raise BadImageError(f"the PDF file is damaged, truncated or locked ({error})") from error
+    if not rgba.size:
+        raise BadImageError("the PDF's first page is too narrow to draw")
     notes = (f"only the first of {pages} pages was read",) if pages > 1 else ()
     return flatten(rgba)._replace(notes=notes)

@@ -17,16 +17,18 @@ def binarize(source: ImageSource, params: BinarizeParams) -> Record:
     picture = decode(source.read())
     if params.preset == "paper":
         pixels, crop = cut_region(picture, params.region)
-        layers = [("ink", paper_mask(pixels, params.polarity))]
+        mask, light = paper_mask(pixels, params.polarity)
+        layers = [("ink", mask)]
     else:
         ink = find_ink(picture, params)
-        pixels, crop = ink.pixels, ink.crop
+        pixels, crop, light = ink.pixels, ink.crop, ink.light
         layers = [("ink", ink.mask), *extra_layers(ink.pixels, ink.contrast, ink.mask)]
     record = source.new_record(params.preset)
     if picture.notes:
         record["notes"] = [*record.get("notes", ()), *picture.notes]
     record["size"] = list(picture.size)
     record["crop"] = list(crop)
+    record["light"] = light
     if params.thumbnails:
         record["thumbnail"] = thumbnail(pixels)
     record["layers"] = [encode_layer(name, mask) for name, mask in layers]

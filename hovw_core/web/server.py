@@ -1,0 +1,38 @@
+"""Runs an application until it is interrupted."""
+
+import os
+import socket
+from collections.abc import Callable
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from hovw_core.errors import HovwError
+from hovw_core.web.access import Access
+
+
+def serve(app: ASGIApp, access: Access, on_listening: Callable[[str], None]) -> None:
+    """`on_listening` is given the address once connections are accepted. Port 0 is any free one."""
+    family = socket.AF_INET6 if ":" in access.host else socket.AF_INET
+    try:
+        listener = socket.create_server((access.host, access.port), family=family)
+    except OSError as error:
+        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such host"
+        raise HovwError(
+            f"cannot listen on {access.host} port {access.port}: {cause}; "
+            "choose another with --host or --port"
+        ) from None
+    with listener:
+        # asyncio leaves this off for such a socket, which delays small replies by 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,  # an address may hold the token
+            server_header=False,
+            lifespan="off",
+            ws="none",
+            timeout_graceful_shutdown=3,
+        )
+        on_listening(access.url(listener.getsockname()[1]))
+        uvicorn.Server(config).run([listener])

@@ -17,6 +17,8 @@ from .ordered import Floats
 
 Match = tuple[int, int, float]  # a node of one tree, a node of the other, the rename cost
 
+_LARGEST = 1e100  # squares and sums of numbers below this stay finite
+
 
 class Forest:
     """Trees end to end, each as in its record: the background first, parents before children.
@@ -56,8 +58,8 @@ class Forest:
         return bool(
             ((self.parent < number) & ((self.parent >= 0) | (number == 0))).all()
             and (self.word < len(self.centres)).all()
-            and np.isfinite(self.centres).all()
-            and 0 < self.spacing < np.inf
+            and (np.abs(self.centres) < _LARGEST).all()
+            and 0 < self.spacing < _LARGEST
         )
 
     def __len__(self) -> int:
@@ -142,7 +144,7 @@ class TreeChecker:
             check_codebook(codebook, self._codebook)
         try:
             centres, spacing = record["tree"]["centres"], float(record["tree"]["spacing"])
-            if len(centres) != len(hierarchy.word) - 1 or not 0 < spacing < np.inf:
+            if len(centres) != len(hierarchy.word) - 1 or not 0 < spacing < _LARGEST:
                 raise ValueError("it needs a centre for each shape, and a positive spacing")
             new = {
                 word: np.array(centre, np.float64)
@@ -151,7 +153,7 @@ class TreeChecker:
             }
             for centre in new.values():
                 model = self._centres[0] if self._centres else next(iter(new.values()))
-                if centre.shape != (model.size,) or not (np.abs(centre) < 1e100).all():
+                if centre.shape != (model.size,) or not (np.abs(centre) < _LARGEST).all():
                     raise ValueError("its centres must be equally long lists of numbers")
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise BadRecordError(f"malformed tree ({error}); run hovw-words again") from error

@@ -20,8 +20,7 @@ def find_modes(distances: Floats, bandwidth: float) -> NDArray[np.intp]:
     with threadpool_limits(1):  # the last bits of a product depend on the number of threads
         step = (weights @ squares).argmin(axis=1)
     step = (distances == 0).argmax(axis=1)[step]  # equal trees are one point
-    # Each round doubles the steps taken. Should rounding close a loop, its lowest point stands
-    # for it, which the second pass finds.
+    # Each round doubles the steps taken. Should rounding close a loop, its lowest point wins.
     lowest = np.arange(len(step))
     for _ in range(len(step).bit_length()):
         lowest, step = np.minimum(lowest, lowest[step]), step[step]
@@ -30,9 +29,14 @@ def find_modes(distances: Floats, bandwidth: float) -> NDArray[np.intp]:
 
 
 def estimate_bandwidth(distances: Floats) -> float:
-    """A width at which about sqrt(n) neighbours pull on a typical point."""
+    """A width at which about sqrt(n) neighbours pull on a typical point.
+
+    It is at least a tenth of the typical distance, so that near copies stay together.
+    """
     apart = np.where(distances > 0, distances, np.inf)
     rank = int(np.sqrt(len(apart))) - 1
     reach = np.partition(apart, rank, axis=1)[:, rank]
     reach = reach[np.isfinite(reach)]
-    return float(np.median(reach)) / 2 if len(reach) else 1.0
+    if not len(reach):
+        return 1.0
+    return max(float(np.median(reach)) / 2, float(np.median(distances[distances > 0])) / 10)

@@ -120,7 +120,7 @@ def unordered_mapping(
             gains = as_trees[np.ix_(under_i, under_j)]
             flipped = len(under_i) > len(under_j)
             gains = np.ascontiguousarray(gains.T if flipped else gains)
-            _assign(gains, *gains.shape, work, slots)
+            _assign(gains, gains.shape[0], gains.shape[1], work, slots)
             for column, row in enumerate(slots[0, : gains.shape[1]]):
                 if row >= 0:
                     x, y = (column, row) if flipped else (row, column)

@@ -4,6 +4,7 @@ import hashlib
 import io
 import zipfile
 from collections.abc import Callable, Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -66,7 +67,7 @@ def hash_arrays(arrays: Mapping[str, Any]) -> str:
     return digest.hexdigest()[:16]
 
 
-def read_model(path: str | Path, parse: Callable[[bytes], Loaded]) -> Loaded:
+def read_model(path: str | PathLike[str], parse: Callable[[bytes], Loaded]) -> Loaded:
     """`parse` applied to a file, with the file's name in any error."""
     try:
         return parse(Path(path).read_bytes())

@@ -51,7 +51,7 @@ class Line(NamedTuple):
         text = self.text.strip()
         if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or "UTF-8" in error.msg:
             return "not UTF-8 text; JSON Lines must be saved as UTF-8"
-        if text in (b"{", b"["):
+        if text in (b"{", b"[") and self.text.endswith(b"\n"):
             return "JSON spread over several lines; put each object on one line, as jq -c does"
         if not text.startswith((b"{", b"[")):
             return "not JSON Lines: expected one JSON object a line"

@@ -1,0 +1,71 @@
+"""Each test runs a tiny package of kernels in a fresh process, as the cache is per process."""
+
+import os
+import stat
+import subprocess
+import sys
+
+import pytest
+
+KERNELS = """
+import numpy as np
+from hovw_core.jit import kernel
+
+@kernel
+def inner(values):
+    return np.ptp(values)
+
+@kernel
+def outer(values):
+    return inner(values) + 1
+"""
+PROGRAM = """
+import logging, sys
+import numpy as np
+import kernels
+assert "numba" not in sys.modules
+logging.basicConfig(level="INFO")
+assert kernels.outer(np.array([3.0, 7.0])) == 5
+print("scipy.linalg" in sys.modules)
+"""
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Neither the package nor HOME can hold a cache, not even for root."""
+    (tmp_path / "kernels.py").write_text(KERNELS)
+    (tmp_path / "__pycache__").touch()
+    environment = {"HOME": os.devnull, "TMPDIR": str(tmp_path), "PYTHONPATH": str(tmp_path)}
+    return lambda: subprocess.Popen(
+        [sys.executable, "-c", PROGRAM],
+        env=environment,
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+
+
+def finish(process):
+    output = process.communicate(timeout=120)[0]
+    assert process.returncode == 0, output
+    return output
+
+
+def test_one_process_compiles_into_a_private_folder_and_others_load_quickly(start, tmp_path):
+    outputs = sorted(map(finish, [start(), start()]), key=len)
+    assert outputs[0] == "False\n"
+    assert "compiling" in outputs[1]
+    cache = tmp_path / f"hovw-cache-{os.getuid()}"
+    assert stat.S_IMODE(cache.stat().st_mode) == 0o700
+
+    [damaged] = cache.rglob("*outer*.nbc")
+    damaged.write_bytes(b"")
+    assert "compiling" in finish(start())
+
+
+def test_a_folder_that_others_can_write_is_not_used(start, tmp_path):
+    cache = tmp_path / f"hovw-cache-{os.getuid()}"
+    cache.mkdir()
+    cache.chmod(0o777)
+    assert "every run compiles" in finish(start())
+    assert not list(cache.iterdir())

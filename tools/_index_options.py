@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 def _count(context: click.Context, parameter: click.Parameter, text: str) -> int | None:
     if text.lower() == "all":
         return None
-    count: int = click.IntRange(min=1).convert(text, parameter, context)
-    return count
+    if not text.isdecimal() or not int(text):
+        raise click.BadParameter("give a number of at least 1, or all")
+    return int(text)
 
 
 def _region(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -288,5 +289,5 @@ def _write(path: str | None, objects: Iterable[dict[str, Any]]) -> None:
 
 def _summarise(stream: Stream, counts: Counter[str]) -> None:
     stream.done = counts.total() - counts["failed"]
-    if stream.verbose or click.get_text_stream("stderr").isatty():
+    if stream.verbose or (sys.stderr is not None and sys.stderr.isatty()):
         say(", ".join(f"{count:,} {what}" for what, count in counts.items()) or "nothing to do")

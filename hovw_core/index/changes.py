@@ -84,7 +84,7 @@ def update_metadata(
         view = writer.view()
         for keys in in_batches(view.keys()):
             for mark in view.marks(keys):
-                bare = mark | {"meta": {}}
+                bare = {**mark, "meta": None}
                 joined = table.attach(bare)
                 if joined is not bare and (stored := writer.find(mark["id"])):
                     meta = joined["meta"] if replace_all else mark["meta"] | joined["meta"]
@@ -122,14 +122,19 @@ def _snapshots(folders: list[Path]) -> Iterator[Snapshot]:
 
 def _require_alike(state: State, shard: Snapshot) -> None:
     pairs = {
-        "preset": (state.preset, shard.preset),
-        "model": (state.model, shard.state.model if shard.preset == "default" else state.model),
-        "settings": [{**each, "thumbnails": None} for each in (state.settings, shard.settings)],
+        "another preset": (state.preset, shard.preset),
+        "another model": (
+            state.model,
+            shard.state.model if shard.preset == "default" else state.model,
+        ),
+        "other settings": [
+            {**each, "thumbnails": None} for each in (state.settings, shard.settings)
+        ],
     }
     for what, (ours, theirs) in pairs.items():
         if ours != theirs and shard.count:
             raise HovwError(
-                f"{shard.folder}: built with another {what}; "
+                f"{shard.folder}: built with {what}; "
                 "build all shards with the same options and release"
             )
 
@@ -166,7 +171,7 @@ def _new_state(preset: str, options: BuildOptions) -> tuple[State, dict[str, byt
     if options.model is not None:
         from ..words.modelfile import read_model
 
-        model = read_model(options.model, lambda data: load_model(preset, data))
+        model = read_model(Path(options.model), lambda data: load_model(preset, data))
     elif preset == "default":
         from ..words.model import builtin_model
 

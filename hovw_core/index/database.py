@@ -13,7 +13,7 @@ import numpy as np
 import orjson
 
 from ..errors import HovwError
-from .folder import FORMAT, damaged, require_format
+from .folder import FORMAT, damaged, require_format, write_failed
 from .selection import Keys
 
 # Signatures of 2 KB would leave up to half of a 4 KB page empty.
@@ -152,10 +152,7 @@ def explained(folder: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-            raise HovwError(
-                f"{folder}: {error}; finished changes are kept, "
-                "so make room on the disk and run the command again"
-            ) from error
+            raise write_failed(folder, error) from error
         if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_PERM")):
             raise HovwError(f"{folder}: {error}; check the index's permissions") from error
         raise damaged(folder, error) from error

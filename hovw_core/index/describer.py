@@ -8,15 +8,15 @@ from ..imaging.params import BinarizeParams, Box
 from ..pipeline import Settings, advance
 from ..records.images import ImageSource
 from ..records.schema import Record
+from ..records.staging import at_stage
 from ..trees.clusters import Clusters, assign_cluster
-from .entries import LEARNED_FIELDS, VECTORS_ONLY, Entry, Lanes, lanes_of, make_entry
+from .entries import VECTORS_ONLY, Entry, Lanes, lanes_of, make_entry
 from .snapshot import Snapshot
 
 
 def unlearned(record: Record) -> Record:
     """A paper-preset record as it was before any codebook saw it."""
-    kept = {name: value for name, value in record.items() if name not in LEARNED_FIELDS}
-    return kept | {"stage": "features"}
+    return at_stage(record, "features", {})
 
 
 @dataclass(frozen=True)

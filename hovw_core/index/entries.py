@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ..errors import BadRecordError
 from ..records.jsonl import dumps
 from ..records.schema import VERSION, Record
+from ..records.staging import STAGE_FIELDS
 from .selection import Keys
 
 Vectors = NDArray[np.float32]
@@ -23,9 +24,10 @@ VECTORS_ONLY = "vectors"  # the preset of records that carry nothing but an id a
 VECTOR_LANE = "vector:"
 MAX_DIMENSION = 65_536
 
-_APART = {"hovw", "id", "stage", "preset", "meta", "thumbnail", "vectors"}
-LEARNED_FIELDS = ("words", "codebook", "centres", "spacing", "nodes", "tree", "cluster", "clusters")
-_PAPER_FIELDS = ("canvas", "shapes", "features", *LEARNED_FIELDS)
+_DESCRIBING_FIELDS = tuple(name for names in STAGE_FIELDS.values() for name in names)
+_APART = {"hovw", "id", "stage", "preset", "meta", "thumbnail", "vectors", "layers"}.union(
+    _DESCRIBING_FIELDS
+)
 
 
 class Entry(NamedTuple):
@@ -39,15 +41,14 @@ class Entry(NamedTuple):
 
 def make_entry(record: Record, preset: str) -> Entry:
     """The entry of a record that has been through its preset's stages."""
-    packed: Sequence[str] = ()
     signature = b""
     if preset == "default":
-        from ..words import signature as signatures
+        from ..words.signature import pack
 
-        packed, signature = (*_PAPER_FIELDS, *signatures.FIELDS), signatures.pack(record)
+        signature = pack(record)
     elif preset == "paper":
-        packed, signature = _PAPER_FIELDS, pack_paper(record)
-    fields = {name: record[name] for name in record if name not in _APART and name not in packed}
+        signature = pack_paper(record)
+    fields = {name: record[name] for name in sorted(record.keys() - _APART)}
     meta = record.get("meta")
     if not isinstance(meta, dict | None):
         raise BadRecordError('"meta" must be an object')
@@ -59,7 +60,7 @@ def make_entry(record: Record, preset: str) -> Entry:
 
 
 def pack_paper(record: Record) -> bytes:
-    kept = {name: record[name] for name in ("stage", *_PAPER_FIELDS) if name in record}
+    kept = {name: record[name] for name in ("stage", *_DESCRIBING_FIELDS) if name in record}
     if "shapes" in kept:
         kept["shapes"] = [
             {name: shape[name] for name in shape if name != "points"} for shape in kept["shapes"]

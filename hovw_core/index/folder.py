@@ -65,6 +65,13 @@ def damaged(folder: Path, cause: object, fix: str = "restore it or build it agai
     return HovwError(f"{folder}: the index is damaged ({cause}); {fix}")
 
 
+def write_failed(folder: Path, cause: object) -> HovwError:
+    return HovwError(
+        f"{folder}: {cause}; finished changes are kept, "
+        "so make room on the disk and run the command again"
+    )
+
+
 def read_manifest(folder: Path) -> Manifest:
     try:
         fields = orjson.loads((folder / MANIFEST).read_bytes())

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .database import Segment
-from .folder import flush
+from .folder import flush, write_failed
 from .selection import Keys, Selection
 
 Vectors = NDArray[np.float32]
@@ -44,7 +44,8 @@ def best_rows(scores: Vectors, keys: Keys, k: int) -> Rows:
 
 
 def _codes(vectors: Vectors) -> Vectors:
-    return np.rint(np.clip(vectors, -1, 1) * SCALE)
+    codes: Vectors = np.rint(np.clip(vectors, -1, 1) * SCALE)
+    return codes
 
 
 class SegmentFile:
@@ -79,6 +80,8 @@ class SegmentFile:
                 return np.empty((len(queries), 0), np.float32), np.empty(
                     (len(queries), 0), np.int64
                 )
+        if share == 1:
+            allowed = None
         if not segment.trained:
             chosen = slice(None) if allowed is None else allowed.mask[self._keys]
             return best_rows(queries @ self._flat[chosen].T, self._keys[chosen], k)
@@ -193,7 +196,10 @@ def write_file(index: Any, path: Path) -> tuple[int, int]:
         crc = zlib.crc32(data, crc)
         return stream.write(data)
 
-    with path.open("wb") as stream:
-        faiss.write_index(index, faiss.PyCallbackIOWriter(write))
-    flush(path)
+    try:
+        with path.open("wb") as stream:
+            faiss.write_index(index, faiss.PyCallbackIOWriter(write))
+        flush(path)
+    except OSError as error:
+        raise write_failed(path.parent, error.strerror) from error
     return path.stat().st_size, crc

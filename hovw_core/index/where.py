@@ -43,8 +43,8 @@ def matching(connection: sqlite3.Connection, condition: str, last_key: int) -> N
     elif operator.endswith("~"):
         found = [field.select("instr(value, ?)", operand)]
     elif operator[0] in "<>":
-        ends = (None, operand) if operator[0] == "<" else (operand, None)
-        found = [field.between(*ends, closed=operator.endswith("="))]
+        low, high = (None, operand) if operator[0] == "<" else (operand, None)
+        found = [field.between(low, high, closed=operator.endswith("="))]
     else:
         found = list(field.any_of(operand))
     mask = np.zeros(last_key + 1, np.bool_)

@@ -64,7 +64,9 @@ class Command(click.Command):
         try:
             return super().__call__(*arguments, **settings)
         finally:
-            gc.freeze()  # The process ends here: spare it a last search of numba's objects.
+            # The process ends here: quietly on Ctrl-C, and without a search for garbage.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            gc.freeze()
 
     def make_context(
         self,
@@ -188,9 +190,8 @@ def _signals() -> Iterator[None]:
         raise
     finally:
         for number, handler in usual_handlers.items():
-            signal.signal(number, signal.SIG_IGN if received else handler)
-        if not received:
-            sys.unraisablehook = usual_hook
+            signal.signal(number, handler)
+        sys.unraisablehook = usual_hook
 
 
 @contextmanager

@@ -55,7 +55,9 @@ class Line(NamedTuple):
             return "JSON spread over several lines; put each object on one line, as jq -c does"
         if not text.startswith((b"{", b"[")):
             return "not JSON Lines: expected one JSON object a line"
-        if "end of data" in error.msg or not text.endswith((b"}", b"]")):
+        if b"}\r{" in text:
+            return "the lines end with CR alone; convert them with tr '\\r' '\\n'"
+        if "end of data" in error.msg or not self.text.endswith((b"}", b"]", b"\n")):
             return "the line is cut off; did the command that wrote it finish?"
         return f"malformed JSON at column {error.colno}: {error.msg}"
 

@@ -23,18 +23,22 @@ _OPTIONAL_FIELDS = {
 
 
 def check_record(record: Mapping[str, Any]) -> None:
-    """Raise BadRecordError unless the fields that all stages share are sound."""
-    version = record.get("hovw")
+    """Raise BadRecordError unless the fields that all stages share are sound.
+
+    A record with nothing but an id and the user's own `vectors` needs no version or stage.
+    """
+    only_vectors = "vectors" in record and "stage" not in record
+    version = record.get("hovw", VERSION if only_vectors else None)
     if version is None:
         raise BadRecordError('not a hovw record (no field "hovw"); run hovw-binarize first')
-    if type(version) is not int or version < 1:
+    if type(version) not in (int, float) or version < 1:
         raise BadRecordError(f'field "hovw" must be the schema version, {VERSION}')
     if version > VERSION:
         raise BadRecordError(f"schema version {version} is newer than this release; upgrade hovw")
     if not (isinstance(record.get("id"), str) and record["id"]):
         raise BadRecordError('field "id" must be a string that is not empty')
     stage = record.get("stage")
-    if stage != SOURCE_STAGE:
+    if stage != SOURCE_STAGE and not only_vectors:
         if stage not in STAGES:
             raise BadRecordError(f'field "stage" must be one of {", ".join(STAGES)}')
         if record.get("preset") not in PRESETS:
@@ -55,7 +59,9 @@ def require_stage(record: Mapping[str, Any], stage: str, *fields: str) -> None:
     missing = next((name for name in fields if record.get(name) is None), None)
     if reached < wanted:
         commands = " | ".join(f"hovw-{name}" for name in STAGES[reached + 1 : wanted + 1])
-        cause = f'no field "{missing}"' if missing else f'the record is at stage "{found}"'
+        cause = (
+            f'no field "{missing}"' if missing else f"the record has not been through hovw-{stage}"
+        )
         raise BadRecordError(f"{cause}; run {commands} first")
     if missing and reached > wanted:
         raise BadRecordError(

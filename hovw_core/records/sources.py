@@ -165,7 +165,7 @@ def _image_or_line(line: Line) -> Item:
     if _SOURCE_RECORD.search(line.text):
         try:
             record = line.record()
-            if record["stage"] == SOURCE_STAGE:
+            if record.get("stage") == SOURCE_STAGE:
                 return ImageSource.from_record(record)
         except BadRecordError as error:
             return ImageSource(line.where, problem=str(error))

@@ -106,6 +106,10 @@ def test_errors_name_the_line_and_the_cause(tmp_path, text, cause):
         list(read_records(path))
 
 
+def test_vectors_alone_make_a_record():
+    assert parse(b'{"id": "a", "vectors": {"mine": [1]}}')[0]["vectors"] == {"mine": [1]}
+
+
 def test_an_endless_line_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_LINE_BYTES", 100)
     with pytest.raises(BadRecordError, match="f:1: the line is longer"):

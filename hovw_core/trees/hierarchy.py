@@ -86,7 +86,7 @@ def read_hierarchy(record: Record) -> Hierarchy:
         tree = record["tree"]
         parent, word, shape, area = (_integers(tree[name]) for name in Hierarchy._fields[:4])
         hierarchy = Hierarchy(parent, word, shape, area, list(map(bool, tree["hole"])))
-        if set(map(len, hierarchy)) != {len(parent)} or len(parent) < 2:
+        if not 2 <= len(parent) == len(word) == len(shape) == len(area) == len(hierarchy.hole):
             raise ValueError("its lists must be equally long, with a background and a shape")
         if parent[0] != BACKGROUND or not all(0 <= p <= i for i, p in enumerate(parent[1:])):
             raise ValueError("node 0 must be the root, and a node must come after its parent")

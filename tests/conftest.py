@@ -57,7 +57,9 @@ def invoke():
 
     def invoke_command(name, *arguments, input=b"", status=0):
         main = import_module(f"hovw_tools.{name.removeprefix('hovw-')}").main
-        result = CliRunner().invoke(main, list(map(str, arguments)), input, catch_exceptions=False)
+        result = CliRunner().invoke(
+            main, list(map(str, arguments)), input, catch_exceptions=False, prog_name=name
+        )
         assert "HOVW_DEBUG" not in result.stderr, result.stderr
         assert status in (None, result.exit_code), result.stderr
         return result

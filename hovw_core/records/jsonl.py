@@ -49,16 +49,17 @@ class Line(NamedTuple):
 
     def _diagnose(self, error: orjson.JSONDecodeError) -> str:
         text = self.text.strip()
-        if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or "UTF-8" in error.msg:
-            return "not UTF-8 text; JSON Lines must be saved as UTF-8"
         if text in (b"{", b"[") and self.text.endswith(b"\n"):
             return "JSON spread over several lines; put each object on one line, as jq -c does"
+        whole = text.rstrip(b",").endswith((b"}", b"]")) and "end of data" not in error.msg
+        if text.startswith((b"{", b"[")) and not whole:
+            return "the line is cut off; did the command that wrote it finish?"
+        if "UTF-" in error.msg:
+            return "not UTF-8 text; JSON Lines must be saved as UTF-8"
         if not text.startswith((b"{", b"[")):
             return "not JSON Lines: expected one JSON object a line"
         if b"}\r{" in text:
             return "the lines end with CR alone; convert them with tr '\\r' '\\n'"
-        if "end of data" in error.msg or not self.text.endswith((b"}", b"]", b"\n")):
-            return "the line is cut off; did the command that wrote it finish?"
         return f"malformed JSON at column {error.colno}: {error.msg}"
 
 

@@ -181,10 +181,10 @@ def _find_headerless(
     path: str, head: list[str], keys: Collection[str], columns: Sequence[str]
 ) -> tuple[int, str]:
     first = next(line for line in head if line.strip())
-    for separator in _SEPARATORS if columns else "":
-        cells = [cell for cell in _split(first, separator) if cell.strip()]
-        if len(cells) == len(columns) and all(map(_FILE_OR_NUMBER.search, cells)):
-            return -1, separator
+    separator = max(_SEPARATORS, key=lambda separator: len(_split(first, separator)))
+    cells = [cell for cell in _split(first, separator) if cell.strip()]
+    if 0 < len(cells) <= len(columns) and all(map(_FILE_OR_NUMBER.search, cells)):
+        return -1, separator
     raise BadTableError(
         f"{path}: no header row with a column named {', '.join(keys)}; "
         f"the file starts with {first.strip()[:80]!r}"

@@ -17,7 +17,7 @@ def serve(app: ASGIApp, access: Access, on_listening: Callable[[str], None]) -> 
     try:
         listener = socket.create_server((access.host, access.port), family=family)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such host"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
         raise HovwError(
             f"cannot listen on {access.host} port {access.port}: {cause}; "
             "choose another with --host or --port"

@@ -1,0 +1,1 @@
+"""Judges say which pairs of marks look alike; their votes make ground truths."""

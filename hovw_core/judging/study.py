@@ -1,0 +1,90 @@
+"""Gathers what judges are to see: the pairs, the hidden controls, and a picture of each mark."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from hovw_core.errors import BadImageError, HovwError
+from hovw_core.evaluation.pairs import Pair, Pairs
+from hovw_core.imaging.display import display_picture, encode_picture
+from hovw_core.judging.votes import StudyPair
+from hovw_core.records.images import ImageSource
+from hovw_core.records.names import absolute
+from hovw_core.uspto.images import SerialImages
+
+PICTURE_SIDE = 900
+
+_ANSWERS = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(
+    ("no", "n", "false", "0"), False
+)
+
+
+class Study:
+    """A mark is a file, relative to its table or to the working folder, or a serial number.
+
+    A pair that is listed twice, in either direction, is judged once.
+    """
+
+    def __init__(
+        self,
+        pairs: str | os.PathLike[str],
+        controls: str | os.PathLike[str] | None = None,
+        images: SerialImages | None = None,
+    ) -> None:
+        self.repeated = 0
+        self._images = images
+        self._sources: dict[str, ImageSource] = {}
+        self._unusable: set[str] = set()
+        self._pairs: dict[frozenset[str], StudyPair] = {}
+        for marks, pair in self._read(pairs):
+            self.repeated += marks in self._pairs
+            self._pairs.setdefault(marks, StudyPair(_fields(pair)))
+        for marks, pair in self._read(controls) if controls is not None else ():
+            answer = str(pair.columns.get("answer", "yes"))
+            if answer.lower() not in _ANSWERS:
+                raise HovwError(f'{controls}: the answer "{answer}" is neither yes nor no')
+            known = self._pairs.get(marks, StudyPair(_fields(pair), candidate=False))
+            self._pairs[marks] = known._replace(expected=_ANSWERS[answer.lower()])
+
+    def pictures(
+        self, on_error: Callable[[str, BadImageError], None]
+    ) -> Iterator[tuple[str, bytes]]:
+        """Each mark's name and JPEG. All formats come out alike, so none gives a control away."""
+        for mark in sorted(self._sources, key=lambda mark: self._sources[mark].path):
+            source = self._sources.pop(mark)  # it keeps its bytes once read
+            try:
+                pixels, _ = display_picture(source.read(), PICTURE_SIDE)
+            except BadImageError as error:
+                self._unusable.add(mark)
+                on_error(source.where, error)
+            else:
+                yield mark, encode_picture(pixels, ".jpg", 92)
+
+    def pairs(self) -> Iterator[StudyPair]:
+        """Those for which `pictures` gave both marks."""
+        usable = [pair for marks, pair in self._pairs.items() if not marks & self._unusable]
+        if not any(pair.candidate for pair in usable):
+            raise HovwError("no pair has both of its images")
+        yield from usable
+
+    def _read(self, path: str | os.PathLike[str]) -> Iterable[tuple[frozenset[str], Pair]]:
+        table = Pairs.read(path)
+        for pair in table.pairs:
+            for mark in (pair.query, pair.relevant):
+                source = self._find(mark, table.folder)
+                if self._sources.setdefault(mark, source) != source and not source.problem:
+                    raise HovwError(f'{path}: "{mark}" is another file than in the table of pairs')
+            yield frozenset((pair.query, pair.relevant)), pair
+
+    def _find(self, mark: str, folder: str) -> ImageSource:
+        if self._images is not None and (source := self._images.get(mark)):
+            return source
+        for path in (absolute(mark, folder), absolute(mark, Path.cwd().as_posix())):
+            if os.path.isfile(path):  # noqa: PTH113 (never raises)
+                return ImageSource.from_path(path)
+        hint = "no such serial number in --images" if self._images else "give --images for serials"
+        return ImageSource(mark, problem=f"no such image ({hint})")
+
+
+def _fields(pair: Pair) -> dict[str, object]:
+    return {**pair.columns, "query": pair.query, "relevant": pair.relevant}

@@ -12,6 +12,7 @@ SHELL := bash
 
 SAMPLE ?= 1000
 K ?= 100
+PRESET ?= default
 
 ifdef DOWNLOADS
 OUT ?= out/real
@@ -48,7 +49,8 @@ clean:
 $(OUT)/register.updated: $(FILES)
 	@mkdir -p $(OUT)
 	hovw-uspto marks $(DOWNLOADS)/apc* $(with_images) | \
-	    hovw-index $(if $(wildcard $(OUT)/register.idx),add,build) $(OUT)/register.idx --skip-bad
+	    hovw-index $(if $(wildcard $(OUT)/register.idx),add,build --preset $(PRESET)) \
+	    $(OUT)/register.idx --skip-bad
 	@touch $@
 
 $(OUT)/pairs.jsonl: $(FILES)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from hovw_core.errors import HovwError, OptionError
 from hovw_core.evaluation.matching import match_names, own_positions
 from hovw_core.evaluation.run import Run
-from hovw_core.evaluation.truth import Columns, Judgements, add_values, note
+from hovw_core.evaluation.truth import Columns, Judgements, Labels, label_key, note
 from hovw_core.records import names as naming
 from hovw_core.records.tables import BadTableError, column_name, read_table
 
@@ -70,11 +70,14 @@ class Classes:
         """From a table. A mark has several classes by several rows, a JSON list, or `a; b`."""
         choices = [column_name(column)] if column else CLASS_COLUMNS
         table: dict[str, Columns] = {}
+        labels = Labels()
         for line, row in read_table(path, naming.KEY_COLUMNS):
             name = naming.row_name(row)
             if name is None:
                 raise BadTableError(f"{path}:{line}: the row has no id or file name")
-            add_values(table.setdefault(name, {}), row.items())
+            labels.add(table.setdefault(name, {}), row.items())
+        if not table:
+            raise BadTableError(f"{path}: the table has no rows")
         present = {heading for columns in table.values() for heading in columns}
         chosen = next((choice for choice in choices if choice in present), None)
         if chosen is None:
@@ -84,7 +87,9 @@ class Classes:
             )
         for columns in table.values():
             cells = columns.get(chosen, ())
-            columns["class"] = {part.strip() for cell in cells for part in cell.split(";")} - {""}
+            parts = sorted({part.strip() for cell in cells for part in cell.split(";")} - {""})
+            columns.pop("class", None)
+            labels.add(columns, [("class", parts)])
         return cls(table=table, folder=naming.folder_of(path))
 
     def judge(self, run: Run) -> Judgements:
@@ -127,7 +132,11 @@ class Classes:
         )
 
     def _labels(self, columns: Columns) -> frozenset[str]:
-        return frozenset(columns.get("class", ())).difference(self.catch_all)
+        classes = frozenset(columns.get("class", ()))
+        if not self.catch_all:
+            return classes
+        left_out = set(map(label_key, self.catch_all))
+        return frozenset(label for label in classes if label_key(label) not in left_out)
 
     def _describe(self, ids: Iterable[str]) -> dict[str, tuple[str, Columns]]:
         """Each id's name in the truth, and its columns."""

@@ -10,7 +10,7 @@ import numpy as np
 from hovw_core.errors import HovwError
 from hovw_core.evaluation.matching import match_names, own_positions
 from hovw_core.evaluation.run import Run
-from hovw_core.evaluation.truth import Columns, Judgements, add_values, note
+from hovw_core.evaluation.truth import Columns, Judgements, Labels, note
 from hovw_core.records.names import folder_of
 from hovw_core.records.tables import BadTableError, read_table
 
@@ -72,10 +72,11 @@ class Pairs:
 
         relevant: dict[str, set[int]] = {}
         columns: dict[str, Columns] = {}
+        labels = Labels()
         for pair in pairs:
             query = asked.get(pair.query, pair.query)
             relevant.setdefault(query, set()).add(positions[pair.relevant])
-            add_values(columns.setdefault(query, {}), pair.columns.items())
+            labels.add(columns.setdefault(query, {}), pair.columns.items())
         return Judgements(
             relevant={query: np.array(sorted(marks)) for query, marks in relevant.items()},
             columns=columns,
@@ -83,5 +84,6 @@ class Pairs:
             own=own_positions(relevant, run.marks),
             own_is_given=False,
             notes=note("queries in no pair, left out", run.lists.keys() - relevant.keys())
-            + note("right answers in no hit list, counted as missed", unseen),
+            + note("right answers in no hit list, counted as missed", unseen)
+            + note("queries paired with themselves", {q for q, answer, _ in pairs if q == answer}),
         )

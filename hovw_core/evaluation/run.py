@@ -74,8 +74,11 @@ class Run:
 
     def within(self, collection: Collection[str]) -> Self:
         """The same lists, known to come from these marks and the ones that were hit."""
-        seen = match_names(collection, self.marks)
-        marks = self.marks + sorted(set(collection).difference(seen, self.marks))
+        names = set(collection)
+        others = names.difference(self.marks)
+        if spelled_otherwise := [mark for mark in self.marks if mark not in names]:
+            others -= match_names(others, spelled_otherwise).keys()
+        marks = self.marks + sorted(others)
         return replace(self, marks=marks, complete=True)
 
     def asking(self, queries: Collection[str]) -> Self:

@@ -1,5 +1,6 @@
 """A ground truth once it has been laid over a run."""
 
+import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -34,7 +35,20 @@ def note(what: str, names: Collection[str]) -> list[str]:
     return [f"{what}: {len(names):,}, such as {min(names)}"] if names else []
 
 
-def add_values(columns: Columns, cells: Iterable[tuple[str, object]]) -> None:
-    for column, cell in cells:
-        values = cell if isinstance(cell, list) else [cell]
-        columns.setdefault(column, set()).update(map(str, values))
+def label_key(label: str) -> str:
+    """`Colour`, `COLOUR` and `colour.` are one label, typed three ways."""
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(". ")
+
+
+class Labels:
+    """Gathers a table's values, each in the spelling that it had first."""
+
+    def __init__(self) -> None:
+        self._spellings: dict[tuple[str, str], str] = {}
+
+    def add(self, columns: Columns, cells: Iterable[tuple[str, object]]) -> None:
+        for column, cell in cells:
+            values = map(str, cell if isinstance(cell, list) else [cell])
+            columns.setdefault(column, set()).update(
+                self._spellings.setdefault((column, label_key(value)), value) for value in values
+            )

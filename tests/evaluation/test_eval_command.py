@@ -83,7 +83,7 @@ def test_class_members_beyond_a_short_list_are_found_on_disk(scores):
 
 
 def test_unlabelled_marks_distract_or_are_dropped(scores):
-    write("classes.csv", "File;Label\nq.png;a\nm.png;a\nother.png;none\nblank.png;\n")
+    write("classes.csv", "File;Label\nq.png;a\nm.png;A\nother.png;None\nblank.png;\n")
     lines = lines_of({"q.png": ["x.png", "other.png", "blank.png", "m.png"]})
     options = ["--classes", "classes.csv", "--catch-all", "none"]
     assert scores(lines, *options)[0]["MRR"] == 1 / 4

@@ -48,7 +48,8 @@ class Labels:
 
     def add(self, columns: Columns, cells: Iterable[tuple[str, object]]) -> None:
         for column, cell in cells:
-            values = map(str, cell if isinstance(cell, list) else [cell])
+            items = cell if isinstance(cell, list) else [cell]
+            values = (unicodedata.normalize("NFKC", str(item)) for item in items)
             columns.setdefault(column, set()).update(
                 self._spellings.setdefault((column, label_key(value)), value) for value in values
             )

@@ -116,7 +116,7 @@ def frame_depth(pixels: Pixels) -> int:
     longest, deepest = max(pixels.shape[:2]), min(pixels.shape[:2]) // 12
     if deepest < 3:
         return 0
-    depth = min(deepest, max(3, round(_FRAME_DEPTH * longest)))
+    depth: int = min(deepest, max(3, round(_FRAME_DEPTH * longest)))
     sides, clear = _ruled_sides(pixels, depth, depth)
     if (sides == 4 and clear >= 0.9) or (sides and clear > 0.99):
         return depth

@@ -16,6 +16,7 @@ from .threshold import above, cut_ink
 
 WORKING_SIDE = 256  # doubled for a long mark, so that a device beside words keeps its detail
 _MARGIN = 3
+_SMALLEST = 8  # pixels across in the original; anything smaller is a speck
 _FLOOR = 32  # the contrast under which a tint beside stronger ink is paper, shadow or JPEG noise
 _FAINTEST = 6  # the floor for a mark that is faint all over
 _GRAIN = 4.5  # standard deviations of the background's noise that are never ink
@@ -55,6 +56,8 @@ def find_ink(picture: Picture, params: BinarizeParams) -> Ink:
         # Dithered paper becomes a tint when it is blurred.
         smooth = cv2.GaussianBlur(pixels, (0, 0), 1.5) if _is_two_level(pixels) else pixels
         ink = _ink_within(smooth, min(pixels.shape[:2]) // 40 + 1, None, "auto") or ink
+    elif params.polarity == "auto" and not backdrop and _is_framed_card(ink, pixels):
+        ink = _ink_within(pixels, 0, find_background(pixels, "dark").colour, "dark") or ink
     return _moved(ink, x, y)
 
 
@@ -84,6 +87,21 @@ def _is_tinted_page(ink: Ink, pixels: Pixels) -> bool:
         min(height, width) > 8 * _MARGIN
         and edge_samples(ink.mask, inset).mean() > 0.9
         and edge_samples(ink.contrast, inset).mean() < 3 * _FLOOR
+    )
+
+
+def _is_framed_card(ink: Ink, pixels: Pixels) -> bool:
+    """Whether the "ink" is the paper inside a dark rectangle, to which the picture was cropped."""
+    height, width = pixels.shape[:2]
+    rim = max(width - ink.crop[2], height - ink.crop[3]) / 2
+    if max(ink.background) > 3 * _FLOOR or rim > 0.06 * max(width, height):
+        return False
+    x, y, width, height = cv2.boundingRect(ink.mask)
+    card = ink.mask[y : y + height, x : x + width]
+    return bool(
+        min(width, height) > 8 * _MARGIN
+        and edge_samples(card, 2).mean() > 0.98
+        and 0.55 < card.mean() < 0.98
     )
 
 
@@ -135,6 +153,8 @@ def _box_around(pixels: Pixels, colour: Colour, tolerance: int) -> Box | None:
 
 
 def _ink_in(original: Pixels, background: Background, box: Box) -> Ink | None:
+    if max(box[2:]) < _SMALLEST:
+        return None
     pixels, crop, zoom = _to_working_size(original, background.colour, box)
     contrast = difference(pixels, background.colour)
     peak = int(contrast.max())
@@ -151,7 +171,7 @@ def _ink_in(original: Pixels, background: Background, box: Box) -> Ink | None:
         pixels = cv2.copyTo(cv2.GaussianBlur(pixels, (0, 0), 2.5), shading, pixels.copy())
         contrast = difference(pixels, background.colour)
     remove_specks(mask, contrast, zoom)
-    return Ink(pixels, background.colour, contrast, mask, crop)
+    return Ink(pixels, background.colour, contrast, mask, crop) if cv2.hasNonZero(mask) else None
 
 
 def _to_working_size(original: Pixels, colour: Colour, box: Box) -> tuple[Pixels, Box, float]:
@@ -161,7 +181,7 @@ def _to_working_size(original: Pixels, colour: Colour, box: Box) -> tuple[Pixels
     zoom = WORKING_SIDE * (2 if longest > 2 * min(width, height) else 1) / longest
     if 0.84 < zoom < 1.16:
         zoom = 1  # resampling would cost time and sharpness for nothing
-    margin = max(1 if zoom <= 1 else 2, math.ceil(_MARGIN / zoom))
+    margin = max(2 if 1 < zoom < 6 else 1, math.ceil(_MARGIN / zoom))
     x, y, width, height = x - margin, y - margin, width + 2 * margin, height + 2 * margin
     # The margin is painted, not copied, so that nothing ever touches the edge.
     top, left = max(0, y + margin), max(0, x + margin)

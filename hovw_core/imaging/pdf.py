@@ -7,7 +7,7 @@ import pypdfium2
 
 from ..errors import BadImageError
 from .alpha import flatten
-from .picture import Picture
+from .picture import Picture, page_notes
 
 PAGE_SIDE = 2048  # a logo may take up only a corner of its page
 
@@ -31,5 +31,4 @@ def decode_pdf(data: bytes) -> Picture:
         raise BadImageError(f"the PDF file is damaged, truncated or locked ({error})") from error
     if not rgba.size:
         raise BadImageError("the PDF's first page is too narrow to draw")
-    notes = (f"only the first of {pages} pages was read",) if pages > 1 else ()
-    return flatten(rgba)._replace(notes=notes)
+    return flatten(rgba)._replace(notes=page_notes(pages))

@@ -37,6 +37,10 @@ def check_size(width: int, height: int) -> None:
         )
 
 
+def page_notes(pages: int) -> tuple[str, ...]:
+    return (f"only the first of {pages} pages was read",) if pages > 1 else ()
+
+
 def cut_region(picture: Picture, region: Box | None) -> tuple[Pixels, Box]:
     """The pixels inside `region`, and the part of the region that lies in the picture."""
     full_width, full_height = picture.size

@@ -10,7 +10,7 @@ from PIL import Image, ImageFile
 
 from ..errors import BadImageError
 from .alpha import flatten, flatten_palette
-from .picture import MAX_PIXELS, Picture, Pixels, check_size, shrink, to_grey
+from .picture import MAX_PIXELS, Picture, Pixels, check_size, page_notes, shrink, to_grey
 
 MAX_FRAMES = 200
 
@@ -45,12 +45,9 @@ def decode_raster(data: bytes, kind: str) -> Picture:
         with warnings.catch_warnings(action="ignore"):
             image = open_raster(data, kind)
             frames = getattr(image, "n_frames", 1)
-            if frames == 1:
-                return _to_picture(image)
             if kind == "TIFF":
-                note = f"only the first of {frames} pages was read"
-                return _to_picture(image)._replace(notes=(note,))
-            return _fullest_frame(image, frames)
+                return _first_page(image, frames)
+            return _to_picture(image) if frames == 1 else _fullest_frame(image, frames)
     except BadImageError:
         raise
     except Image.DecompressionBombError as error:
@@ -68,6 +65,16 @@ def open_raster(data: bytes, kind: str) -> ImageFile.ImageFile:
     image: ImageFile.ImageFile = getattr(module, f"{plugin}ImageFile")(io.BytesIO(data))
     check_size(*image.size)
     return image
+
+
+def _first_page(image: Image.Image, pages: int) -> Picture:
+    from .libtiff import libtiff_complaints
+
+    with libtiff_complaints() as complaints:
+        picture = _to_picture(image)._replace(notes=page_notes(pages))
+    if any(b"Decode" in function for function in complaints):  # fax decoders carry on regardless
+        return picture._replace(notes=(*picture.notes, "some rows of the TIFF file are damaged"))
+    return picture
 
 
 def _fullest_frame(image: Image.Image, frames: int) -> Picture:
@@ -114,7 +121,7 @@ def _palette(image: Image.Image) -> Pixels:
     """(256, 4) RGBA, however the file states its transparency."""
     swatch = image.crop((0, 0, 256, 1))
     swatch.frombytes(bytes(range(256)))
-    return np.asarray(swatch.convert("RGBA"))[0]
+    return np.asarray(swatch.convert("RGBA")).reshape(256, 4)
 
 
 def _deep_grey(levels: Pixels, transparent_level: int | None) -> Picture:

@@ -48,16 +48,20 @@ def find_shading(mask: Pixels) -> Pixels | None:
     shaded[0] = False
     if areas[shaded].sum() < least_area:
         return None
-    zone = cv2.dilate(shaded.view(np.uint8)[patches], square(_STROKE))
+    zone: Pixels = cv2.dilate(
+        np.take(shaded.view(np.uint8), np.asarray(patches, np.intp)), square(_STROKE)
+    )
     # The narrowest bridge that does the job keeps the mark's own gaps open.
     widest = cv2.countNonZero(bridged & zone)
     for gap in _GAPS:
-        filled = _bridge(mask, gap) & zone
+        filled: Pixels = _bridge(mask, gap) & zone
         if cv2.countNonZero(filled) >= 0.88 * widest:
             break
     borders, _ = cv2.findContours(filled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     bald = [b for b in borders if 0 < cv2.contourArea(b, oriented=True) < 3 * (gap + 1) ** 2]
-    return cv2.fillPoly(filled, bald, (1,)) if bald else filled
+    if bald:
+        cv2.fillPoly(filled, bald, (1,))
+    return filled
 
 
 def _bridge(mask: Pixels, gap: int) -> Pixels:

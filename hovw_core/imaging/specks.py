@@ -1,6 +1,7 @@
 """Taking specks, pinholes and dust out of a mask."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -28,16 +29,19 @@ def remove_specks(mask: Pixels, contrast: Pixels, zoom: float) -> None:
     for shape in small:
         rim = cv2.arcLength(borders[shape], closed=True) / 2
         areas[shape] += 1 + (-rim if holes[shape] else rim)
+    if areas.max() < 2 * _SPECK_AREA:  # a blank page with dust on it
+        mask.fill(0)
+        return
     dirty = np.count_nonzero(areas < _SPECK_AREA * grown) >= _DIRTY
     limit = min(_SPECK_AREA_WHEN_DIRTY * grown if dirty else _SPECK_AREA, areas.max() / 4)
     specks = (areas < limit) & ~holes
     specks |= _far_off(borders, np.where(holes | specks, 0, areas))
     pinholes = (areas < min(limit, 2 * _SPECK_AREA * grown)) & holes
     if pinholes.any():
-        cv2.fillPoly(mask, [borders[shape] for shape in np.flatnonzero(pinholes)], (1,))
+        cv2.fillPoly(mask, list(compress(borders, pinholes)), (1,))
     if specks.any():
         wiped = np.zeros_like(mask)
-        cv2.fillPoly(wiped, [borders[shape] for shape in np.flatnonzero(specks)], (1,))
+        cv2.fillPoly(wiped, list(compress(borders, specks)), (1,))
         cv2.subtract(mask, wiped, mask)
         contrast[cv2.dilate(wiped, square(3)) > mask] = 0
 
@@ -48,9 +52,9 @@ def _far_off(borders: Sequence[Pixels], areas: Pixels) -> Pixels:
     tiny = (areas > 0) & ~large
     if not tiny.any() or not large.any():
         return np.zeros(len(areas), np.bool_)
-    points = np.concatenate([borders[shape] for shape in np.flatnonzero(large)])
+    points = np.concatenate(list(compress(borders, large)))
     x, y, width, height = cv2.boundingRect(points)
     reach = 0.1 * max(width, height)
     offsets = np.abs(np.array([b[0, 0] for b in borders]) - (x + width / 2, y + height / 2))
     far: Pixels = tiny & (offsets > (width / 2 + reach, height / 2 + reach)).any(axis=1)
-    return far & (areas[far].sum() < 0.01 * areas.sum())
+    return far if areas[far].sum() < 0.01 * areas.sum() else np.zeros_like(far)

@@ -43,7 +43,7 @@ def cut_ink(contrast: Pixels, peak: int, floor: int, line_floor: int, zoom: floa
     inked = above(contrast, floor)
     # Away from the background a step is one colour meeting another, and only a groove is a gap.
     height = cv2.morphologyEx(contrast, cv2.MORPH_CLOSE, narrow)
-    cv2.copyTo(cv2.dilate(contrast, wide), cv2.erode(inked, wide) ^ 1, height)
+    cv2.copyTo(cv2.dilate(contrast, wide), cv2.dilate(inked ^ 1, wide), height)
     edges = inked & _over_share(contrast, height, 0.5)
     # A hairline is fainter than the stroke that it joins, and half as dark as where two cross.
     ridges = cv2.morphologyEx(contrast, cv2.MORPH_TOPHAT, narrow)

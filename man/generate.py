@@ -119,10 +119,8 @@ def blocks(node: SyntaxTreeNode) -> list[str]:
         case "heading" if node.tag == "h1":
             return [".SH DESCRIPTION"]
         case "heading":
-            title = escape(node.children[0].content.replace("`", ""))
-            return [
-                f".SH {title.upper()}" if node.tag == "h2" and "\\" not in title else f".SS {title}"
-            ]
+            title = node.children[0].content.replace("`", "")
+            return [f".SH {escape(title.upper())}" if node.tag == "h2" else f".SS {escape(title)}"]
         case "paragraph":
             return [".PP", inline(node)]
         case "fence" | "code_block":

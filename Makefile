@@ -35,15 +35,16 @@ man: $(VENV)/installed-dev ## Regenerate man/ from the commands' help and from d
 check-man: $(VENV)/installed-dev ## Fail if man/ is out of date
 	$(BIN)/python man/generate.py --check
 
-check-examples: $(VENV)/installed-test ## Run the regression recipe and the example Makefile
+check-examples: $(VENV)/installed-test ## Run the regression recipe and the example Makefiles
 	examples/regression.sh
 	$(MAKE) --no-print-directory -C examples OUT="$(CURDIR)/build/examples" all hu
+	$(MAKE) --no-print-directory -C examples/uspto OUT="$(CURDIR)/build/uspto"
 
 check-install: $(VENV)/installed-dev ## Install from a wheel and a git URL, and search with each
 	.ci/check-install $(BIN)/python
 
 clean: ## Remove what the other targets made, apart from .venv
-	rm -rf build dist examples/out
+	rm -rf build dist examples/out examples/uspto/out
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \

@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import os
@@ -138,6 +139,11 @@ def test_metadata_reaches_the_record_and_spare_rows_are_reported(tmp_path, invok
     assert "absent.png" in result.stderr
     shapes = invoke("hovw-shapes", input=result.stdout_bytes)
     assert json.loads(shapes.stdout)["meta"]["serial"] == "007"
+
+
+def test_compressed_records_are_not_called_a_damaged_archive(tmp_path, invoke):
+    (tmp_path / "r.jsonl.gz").write_bytes(gzip.compress(b"{}"))
+    assert "zcat" in invoke("hovw-shapes", "r.jsonl.gz", status=1).stderr
 
 
 def test_a_stage_given_images_names_the_fix(invoke, marks):

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from hovw_core.errors import BadRecordError
 from hovw_core.imaging.params import POLARITIES, BinarizeParams, parse_region
 from hovw_core.records.schema import PRESETS, Record
 
@@ -67,13 +68,10 @@ def main(
 
 
 def _binarize(params: BinarizeParams, masks: Path | None, item: Any) -> Record:
-    from hovw_core.errors import BadRecordError
     from hovw_core.imaging.stage import binarize
 
     if isinstance(item, dict):
-        raise BadRecordError(
-            f"the record has already been through hovw-{item['stage']}; give this command images"
-        )
+        raise BadRecordError("the record is past this stage; give this command images")
     record = binarize(item, params)
     if masks is not None:
         from hovw_core.imaging.masks import write_masks

@@ -2,42 +2,49 @@
 
 import cv2
 import numpy as np
+from PIL import Image
 
-from .picture import Picture, Pixels
+from .picture import Picture, Pixels, to_array
 
 _PROBE_SIDE = 512
 _VISIBLE = 48  # the contrast at which a colour stands out from a backdrop
 _BACKDROPS = (255, 0, 128, 192, 64)  # grey levels, the preferred one first
 
 
-def flatten(rgba: Pixels) -> Picture:
-    """An (h, w, 4) picture made opaque."""
-    colour = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
-    alpha = cv2.extractChannel(rgba, 3)
-    if alpha.min() == 255:
-        return Picture(colour)
-    level, surrounds = _choose_backdrop(np.ascontiguousarray(_sample(rgba)))
-    return Picture(_blend(colour, alpha, level), (level,) * 3 if surrounds else None)
+def flatten(image: Image.Image) -> Picture:
+    """An image of any mode that has transparency, made opaque."""
+    level, surrounds = _choose_backdrop(_rgba(_sample(image)))
+    pixels = to_array(image, lambda strip: _blend(_rgba(strip), level))
+    return Picture(pixels, (level,) * 3 if surrounds else None)
 
 
-def flatten_palette(indices: Pixels, palette: Pixels) -> Picture:
-    """The same for (h, w) indices into a (256, 4) palette, blending only the palette."""
+def flatten_palette(image: Image.Image) -> Picture:
+    """The same for an image with a palette, which is all that needs blending."""
+    swatch = image.crop((0, 0, 1, 256))
+    swatch.frombytes(bytes(range(256)))
+    palette = _rgba(swatch)
     level, surrounds = 255, False
-    if palette[:, 3].min() < 255:
-        level, surrounds = _choose_backdrop(np.take(palette, _sample(indices), axis=0))
-    table = _blend(palette[:, None, :3].copy(), palette[:, 3:].copy(), level)
+    if palette[..., 3].min() < 255:
+        level, surrounds = _choose_backdrop(_rgba(_sample(image)))
+    table, indices = _blend(palette, level), to_array(image)
     if (table == table[..., :1]).all():
         return Picture(cv2.LUT(indices, table[:, 0, 0].copy()), (level,) if surrounds else None)
     return Picture(cv2.applyColorMap(indices, table), (level,) * 3 if surrounds else None)
 
 
-def _sample(pixels: Pixels) -> Pixels:
-    step = -(-max(pixels.shape[:2]) // _PROBE_SIDE)
-    return pixels[::step, ::step]
+def _rgba(image: Image.Image) -> Pixels:
+    return np.asarray(image if image.mode == "RGBA" else image.convert("RGBA"))
 
 
-def _blend(colour: Pixels, alpha: Pixels, level: int) -> Pixels:
-    cover = cv2.cvtColor(alpha, cv2.COLOR_GRAY2RGB)
+def _sample(image: Image.Image) -> Image.Image:
+    step = -(-max(image.size) // _PROBE_SIDE)
+    size = -(-image.width // step), -(-image.height // step)
+    return image.resize(size, Image.Resampling.NEAREST)
+
+
+def _blend(rgba: Pixels, level: int) -> Pixels:
+    colour = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
+    cover = cv2.cvtColor(cv2.extractChannel(rgba, 3), cv2.COLOR_GRAY2RGB)
     cv2.multiply(colour, cover, colour, 1 / 255)
     return cv2.addWeighted(colour, 1, cover, -level / 255, level, colour)
 
@@ -49,6 +56,8 @@ def _choose_backdrop(rgba: Pixels) -> tuple[int, bool]:
     a piece of the mark.
     """
     red, green, blue, alpha = cv2.split(rgba)
+    if alpha.min() == 255:
+        return 255, False
     solid = (alpha > alpha.max() // 2).view(np.uint8)
     surrounds = not (solid[[0, -1]].all() and solid[:, [0, -1]].all())
     darkest = cv2.min(cv2.min(red, green), blue)

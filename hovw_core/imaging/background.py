@@ -113,10 +113,11 @@ def _lead(pixels: Pixels, first: Background, second: Background) -> float:
 
 def frame_depth(pixels: Pixels) -> int:
     """How many pixels to trim all round to lose a scanner's thin dark frame or edge, or 0."""
-    longest, deepest = max(pixels.shape[:2]), min(pixels.shape[:2]) // 12
+    longest: int = max(pixels.shape[:2])
+    deepest: int = min(pixels.shape[:2]) // 12
     if deepest < 3:
         return 0
-    depth: int = min(deepest, max(3, round(_FRAME_DEPTH * longest)))
+    depth = min(deepest, max(3, round(_FRAME_DEPTH * longest)))
     sides, clear = _ruled_sides(pixels, depth, depth)
     if (sides == 4 and clear >= 0.9) or (sides and clear > 0.99):
         return depth

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from PIL import Image
+from PIL import _imaging
 
 _complaints: contextvars.ContextVar[list[bytes]] = contextvars.ContextVar("libtiff_complaints")
 
@@ -29,5 +29,5 @@ def _install_handler() -> object:
     handler = signature(lambda function, *_: _complaints.get([]).append(function or b""))
     # Pillow has no call for this, and a statically linked build hides the symbol.
     with suppress(OSError, AttributeError):
-        ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(handler)
+        ctypes.CDLL(_imaging.__file__).TIFFSetErrorHandler(handler)
     return handler

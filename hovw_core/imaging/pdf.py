@@ -4,6 +4,7 @@ import threading
 
 import numpy as np
 import pypdfium2
+from PIL import Image
 
 from ..errors import BadImageError
 from .alpha import flatten
@@ -31,4 +32,4 @@ def decode_pdf(data: bytes) -> Picture:
         raise BadImageError(f"the PDF file is damaged, truncated or locked ({error})") from error
     if not rgba.size:
         raise BadImageError("the PDF's first page is too narrow to draw")
-    return flatten(rgba)._replace(notes=page_notes(pages))
+    return flatten(Image.fromarray(rgba))._replace(notes=page_notes(pages))

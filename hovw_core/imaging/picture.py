@@ -1,16 +1,19 @@
 """A decoded picture, the limits on its size, and the resampling that every step shares."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from ..errors import BadImageError
 from .params import Box
 
 MAX_PIXELS = 100_000_000
 MAX_SIDE = 65_535
+_STRIP_PIXELS = 2**18
 
 # (h, w) grey or (h, w, 3) RGB, uint8. OpenCV's stubs do not keep the dtype, hence Any.
 Pixels = NDArray[Any]
@@ -35,6 +38,20 @@ def check_size(width: int, height: int) -> None:
             f"the picture is too large: {width} x {height} pixels, over the limit of "
             f"{MAX_PIXELS // 10**6} megapixels or {MAX_SIDE} a side; scale it down"
         )
+
+
+def to_array(image: Image.Image, convert: Callable[[Image.Image], Pixels] = np.asarray) -> Pixels:
+    """`convert(image)`, strip by strip: each whole copy of a large picture takes hundreds of MB."""
+    width, height = image.size
+    rows = _STRIP_PIXELS // width
+    if height <= rows:
+        return convert(image)
+    first = convert(image.crop((0, 0, width, rows)))
+    pixels = np.empty((height, *first.shape[1:]), first.dtype)
+    pixels[:rows] = first
+    for top in range(rows, height, rows):
+        pixels[top : top + rows] = convert(image.crop((0, top, width, min(height, top + rows))))
+    return pixels
 
 
 def page_notes(pages: int) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from PIL import Image, ImageFile
 
 from ..errors import BadImageError
 from .alpha import flatten, flatten_palette
-from .picture import MAX_PIXELS, Picture, Pixels, check_size, page_notes, shrink, to_grey
+from .picture import MAX_PIXELS, Picture, Pixels, check_size, page_notes, shrink, to_array, to_grey
 
 MAX_FRAMES = 200
 
@@ -100,14 +100,14 @@ def _to_picture(image: Image.Image) -> Picture:
         image = image.transpose(turn)
     mode = image.mode
     if mode == "P":
-        return flatten_palette(np.asarray(image), _palette(image))
+        return flatten_palette(image)
     if mode == "F" or mode.startswith("I"):
-        return _deep_grey(np.asarray(image), image.info.get("transparency"))
+        return _deep_grey(to_array(image), image.info.get("transparency"))
     if image.has_transparency_data:
-        return flatten(np.asarray(image if mode == "RGBA" else image.convert("RGBA")))
-    if mode not in ("L", "RGB"):
-        image = image.convert("L" if mode == "1" else "RGB")
-    return Picture(np.asarray(image))
+        return flatten(image)
+    if mode in ("L", "RGB"):
+        return Picture(to_array(image))
+    return Picture(to_array(image.convert("L" if mode == "1" else "RGB")))
 
 
 def _orientation(image: Image.Image) -> int:
@@ -115,13 +115,6 @@ def _orientation(image: Image.Image) -> int:
         return int(image.getexif().get(_ORIENTATION_TAG, 1))
     except Exception:  # viewers show a picture whose EXIF block is damaged, and so do we
         return 1
-
-
-def _palette(image: Image.Image) -> Pixels:
-    """(256, 4) RGBA, however the file states its transparency."""
-    swatch = image.crop((0, 0, 256, 1))
-    swatch.frombytes(bytes(range(256)))
-    return np.asarray(swatch.convert("RGBA")).reshape(256, 4)
 
 
 def _deep_grey(levels: Pixels, transparent_level: int | None) -> Picture:
@@ -132,4 +125,4 @@ def _deep_grey(levels: Pixels, transparent_level: int | None) -> Picture:
     if transparent_level is None:
         return Picture(grey)
     alpha = (levels != transparent_level).view(np.uint8) * np.uint8(255)
-    return flatten(cv2.merge([grey, grey, grey, alpha]))
+    return flatten(Image.fromarray(np.dstack([grey, alpha])))

@@ -9,7 +9,6 @@ import resvg_py
 from PIL import Image
 
 from ..errors import BadImageError
-from .picture import Pixels
 
 SVG_NAMESPACE = "http://www.w3.org/2000/svg"
 
@@ -19,8 +18,8 @@ _CELL = 32
 _CELLS_A_ROW = 32
 
 
-def render(markup: str, side: int, font: str | None) -> Pixels:
-    """(h, w, 4) RGBA, fitted into a square of `side`. `font` stands in for missing families."""
+def render(markup: str, side: int, font: str | None) -> Image.Image:
+    """The drawing, fitted into a square of `side`. `font` stands in for missing families."""
     try:
         png = resvg_py.svg_to_bytes(
             svg_string=markup,
@@ -39,7 +38,7 @@ def render(markup: str, side: int, font: str | None) -> Pixels:
         raise
     except BaseException as error:  # a panic in Rust is no Exception
         raise BadImageError(f"the SVG cannot be drawn ({error})") from error
-    return np.asarray(Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGBA"))
+    return Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGBA")
 
 
 def font_for(text: str) -> str:
@@ -76,7 +75,7 @@ def _undrawable(characters: list[str], font: str) -> str:
             for n, character in enumerate(batch)
         )
         markup = f'<svg xmlns="{SVG_NAMESPACE}" viewBox="0 0 {side} {side}">{texts}</svg>'
-        sheet = render(markup, side, font)[..., 3].astype(np.int16)
+        sheet = np.asarray(render(markup, side, font).getchannel("A"), np.int16)
         cells = sheet.reshape(_CELLS_A_ROW, _CELL, -1, _CELL).swapaxes(1, 2).reshape(-1, _CELL**2)
         for character, cell in zip(batch[1:], cells[1:], strict=False):
             if not cell.any() or np.abs(cell - cells[0]).sum() < 0.05 * cells[0].sum():

@@ -11,7 +11,8 @@ _GAPS = (3, 5, 7)  # the spacings of dots and lines that are bridged
 _STROKE = 5  # anything this thick is solid ink
 _LEAST_THIN_AREA = 400  # of dots and lines together
 _LEAST_AREA = 1200
-_LEAST_SHARE = 0.1  # of the ink
+_AMPLE_AREA = 4000
+_LEAST_SHARE = 0.35  # of the ink
 _DOT_AREA = 8
 _LEAST_DOTS = 12
 _MOST_AREA_A_DOT = 45
@@ -31,7 +32,8 @@ def find_shading(mask: Pixels) -> Pixels | None:
     solid = cv2.morphologyEx(mask, cv2.MORPH_OPEN, square(_STROKE))
     bridged = _bridge(mask, _GAPS[-1])
     fine = cv2.morphologyEx(cv2.subtract(bridged, solid), cv2.MORPH_OPEN, square(_STROKE))
-    least_area = max(_LEAST_AREA, _LEAST_SHARE * cv2.countNonZero(bridged))
+    # A small striped device beside words is a drawing; shading is large, or much of the mark.
+    least_area = max(_LEAST_AREA, min(_AMPLE_AREA, _LEAST_SHARE * cv2.countNonZero(bridged)))
     if cv2.countNonZero(fine) < least_area:
         return None
     dots_at = _dots(mask)
@@ -52,7 +54,7 @@ def find_shading(mask: Pixels) -> Pixels | None:
         np.take(shaded.view(np.uint8), np.asarray(patches, np.intp)), square(_STROKE)
     )
     # The narrowest bridge that does the job keeps the mark's own gaps open.
-    widest = cv2.countNonZero(bridged & zone)
+    widest = cv2.countNonZero(cv2.bitwise_and(bridged, zone))
     for gap in _GAPS:
         filled: Pixels = _bridge(mask, gap) & zone
         if cv2.countNonZero(filled) >= 0.88 * widest:

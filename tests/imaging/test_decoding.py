@@ -172,3 +172,15 @@ def test_the_picture_for_display_is_opaque_and_bounded():
     assert (pixels.shape, size) == ((100, 100, 3), (400, 400))
     assert pixels[0, 0].max() == 0
     assert pixels.max() == 255
+
+
+def test_a_white_drawing_in_a_pdf_shows():
+    drawing = b"1 G 8 w 20 20 60 30 re S"
+    pdf = (
+        b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+        b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+        b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R>>endobj\n"
+        b"4 0 obj<</Length %d>>stream\n%s\nendstream endobj\ntrailer<</Root 1 0 R>>\n%%%%EOF"
+    )
+    ink = ink_of(pdf % (len(drawing), drawing))
+    assert (counts(ink.mask), ink.light) == ((1, 1), True)

@@ -21,7 +21,9 @@ class Icon(NamedTuple):
 
     def render(self, side: int) -> Image.Image:
         """The drawing on white, in RGB, within a square of `side` pixels."""
-        png = resvg_py.svg_to_bytes(svg_string=self.svg, width=side, height=side, background="#fff")
+        png = resvg_py.svg_to_bytes(
+            svg_string=self.svg, width=side, height=side, background="#fff", skip_system_fonts=True
+        )
         return Image.open(io.BytesIO(bytes(png))).convert("RGB")
 
 

@@ -13,6 +13,7 @@ from .shapes.stage import extract_shapes
 from .trees.clusters import Clusters, assign_cluster
 from .trees.stage import build_tree
 from .words.codebook import Codebook, check_codebook
+from .words.model import Model
 from .words.stage import assign_words
 
 
@@ -22,7 +23,7 @@ class Settings:
 
     binarize: BinarizeParams = field(default_factory=BinarizeParams)
     shapes: ShapeParams = field(default_factory=ShapeParams)
-    model: Codebook | None = None
+    model: Model | Codebook | None = None
     clusters: Clusters | None = None
 
 

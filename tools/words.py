@@ -8,7 +8,7 @@ from hovw_core.params import CODEBOOK_WORDS
 
 from ._models import check_mode
 from ._options import ANY_PATH, stream_options
-from ._runner import Command, Stream, open_output, run_stage, say
+from ._runner import Command, Stream, open_output, run_stage
 
 
 @click.command("hovw-words", cls=Command)
@@ -36,23 +36,27 @@ def main(stream: Stream, fit: bool, k: int, model: str | None) -> None:
     Reads the records of hovw-features. The codebook is k-means over the standardised features.
     Each record names its codebook, and marks of different codebooks are never compared.
 
+    The default preset also gets each mark's signature, which is what a search compares. Its
+    built-in model needs no training. With --fit it learns the words, from 1,000 marks what is
+    common among them too, and its projections where records share a meta.family.
+
     \b
     Examples:
+      hovw-words features.jsonl | hovw-tree > trees.jsonl
       hovw-words --fit -k 200 -o words.model features.jsonl
       hovw-words --model words.model features.jsonl | hovw-tree > trees.jsonl
     """
     check_mode(stream, fit, model, "k")
 
-    from hovw_core.words.codebook import Codebook
+    from hovw_core.words.model import either_model
     from hovw_core.words.modelfile import read_model
-    from hovw_core.words.stage import assign_words, checked_features, learn_codebook
+    from hovw_core.words.stage import assign_words, checked_features
 
     if fit:
+        from hovw_core.training import learn
+
         with open_output(stream.output) as output:
-            learned = learn_codebook(stream.map(checked_features, local=True), k)
-            output.write(learned.to_bytes())
-        if stream.verbose:
-            say(f"learned {len(learned.centres):,} words")
+            output.write(learn(stream.map(checked_features, local=True), k).to_bytes())
         return
-    codebook = None if model is None else read_model(model, Codebook.from_bytes)
-    run_stage(stream, partial(assign_words, codebook=codebook))
+    loaded = None if model is None else read_model(model, either_model)
+    run_stage(stream, partial(assign_words, model=loaded))

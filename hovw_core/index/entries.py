@@ -132,7 +132,7 @@ def lanes_of(entries: Sequence[Entry], preset: str, model: Any) -> Lanes:
     """The vectors by which the entries are shortlisted."""
     lanes: Lanes = {}
     if preset == "default" and entries:
-        from ..words.signature import lane_vectors
+        from ..words.lanes import lane_vectors
 
         lanes |= lane_vectors([entry.signature for entry in entries], model)
     for name in sorted({name for entry in entries for name in entry.vectors}):

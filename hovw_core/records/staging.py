@@ -7,9 +7,9 @@ from .schema import STAGES, Record
 
 # What each stage after binarising adds, under either preset.
 STAGE_FIELDS = {
-    "shapes": ("canvas", "shapes"),
+    "shapes": ("canvas", "shapes", "parts", "layer_shapes"),
     "features": ("features",),
-    "words": ("words", "codebook", "centres", "spacing", "nodes"),
+    "words": ("words", "codebook", "centres", "spacing", "nodes", "signature"),
     "tree": ("tree",),
     "cluster": ("cluster", "clusters"),
 }

@@ -27,12 +27,12 @@ class VectorRanker:
             raise OptionError("--expand and --whole need an index of the default preset")
         given = user_vectors(record)
         require_dimensions(given, self.snapshot.dimensions)
-        weights = self._weights(options.channel)
+        weights = self.weights(options.channel)
         queries = {name: unit_rows(given[name]) for name in weights if name in given}
         if not queries:
             raise BadRecordError(f"the query has none of the vectors {', '.join(weights)}")
         keys = self._candidates(queries, options, allowed)
-        scores = {name: self._distances(name, rows, keys) for name, rows in queries.items()}
+        scores = {name: self.distances(name, rows, keys) for name, rows in queries.items()}
         distances = np.average(list(scores.values()), 0, [weights[name] for name in scores])
         order = np.argsort(distances, kind="stable")
 
@@ -42,7 +42,7 @@ class VectorRanker:
 
         return Ranking(keys[order], distances[order], details)
 
-    def _weights(self, channel: str | None) -> dict[str, float]:
+    def weights(self, channel: str | None) -> dict[str, float]:
         names = self.snapshot.dimensions
         if channel is None:
             weights = self.snapshot.settings["vectors"]
@@ -66,7 +66,7 @@ class VectorRanker:
                 return keys[keys > 0]
         return self.snapshot.keys(allowed)
 
-    def _distances(self, name: str, query: Vectors, keys: Keys) -> NDArray[np.float64]:
+    def distances(self, name: str, query: Vectors, keys: Keys) -> NDArray[np.float64]:
         if self.snapshot.count > _KEPT_MARKS:
             pieces = [_closest(query, *self._rows(name, batch)) for batch in in_batches(keys)]
             return np.concatenate(pieces)

@@ -1,5 +1,6 @@
 """The shapes stage: a mask in, its objects and holes out."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from ..errors import BadImageError, BadRecordError
@@ -8,10 +9,18 @@ from ..records.runs import decode_layer
 from ..records.schema import Record, require_stage
 from ..records.staging import at_stage
 from .borders import trace
+from .closure import Mask, implied_layers
+from .layer import Layer
+from .parts import part_fields
+
+MAX_LAYERS = 8
 
 
 def extract_shapes(record: Record, params: ShapeParams) -> Record:
-    """Replace `layers` by the `shapes` of the ink. A busy picture keeps its largest."""
+    """Replace `layers` by the ink's `shapes` and, under the default preset, the mark's `parts`.
+
+    A busy picture keeps its largest shapes.
+    """
     require_stage(record, "binarize", "layers")
     layers = record["layers"]
     if not (isinstance(layers, list) and layers):
@@ -21,7 +30,23 @@ def extract_shapes(record: Record, params: ShapeParams) -> Record:
     if not shapes:
         raise BadImageError("the mask has no ink")
     added: dict[str, Any] = {"canvas": [mask.shape[1], mask.shape[0]], "shapes": shapes}
+    if record["preset"] == "default":
+        added |= part_fields([Layer("ink", shapes), *_other_layers(mask, layers[1:], params)])
     if left_out:
         note = f"busy picture: kept the {len(shapes)} largest of {len(shapes) + left_out:,} shapes"
         added["notes"] = [*record.get("notes", ()), note]
     return at_stage(record, "shapes", added, "layers")
+
+
+def _other_layers(ink: Mask, entries: list[Any], params: ShapeParams) -> Iterator[Layer]:
+    if len(entries) >= MAX_LAYERS:
+        raise BadRecordError(f"a record may have at most {MAX_LAYERS} layers")
+    masks = dict(implied_layers(ink))
+    for entry in entries:
+        mask, name = decode_layer(entry), entry.get("name")
+        if mask.shape != ink.shape or not isinstance(name, str) or name in ("ink", *masks):
+            raise BadRecordError("each layer needs a name of its own, and the size of the ink")
+        masks[name] = mask
+    for name, mask in masks.items():
+        if shapes := trace(mask, params.min_area, params.max_shapes)[0]:
+            yield Layer(name, shapes)

@@ -12,28 +12,43 @@ from ..records.sampling import sample_by_id
 from ..records.schema import Record, require_stage
 from ..records.staging import at_stage
 from .codebook import Codebook, fit_codebook
+from .describe import describe
+from .model import Model, builtin_model
+from .signature import NODE_STEP, as_text
 
 # Node vectors lie this far apart on average, where 2 or more means unrelated.
 _NODE_SPREAD = 2.0
 
 
-def assign_words(record: Record, codebook: Codebook | None) -> Record:
-    """Add `words`, and what the tree distances need, so that they can do without the model."""
+def assign_words(record: Record, model: Model | Codebook | None) -> Record:
+    """Add `words`, and what the distances need, so that they can do without the model."""
     features = read_features(record)
-    if codebook is None:
+    if model is None and record["preset"] == "default":
+        model = builtin_model()
+    if model is None:
         raise BadRecordError(
             "the paper preset learns its words from the collection: run "
             "hovw-words --fit -o words.model on these records, then give --model words.model"
         )
+    if isinstance(model, Model) != (record["preset"] == "default"):
+        raise BadRecordError(
+            f"the model is not for the {record['preset']} preset; fit one on such records"
+        )
+    codebook = model.codebook if isinstance(model, Model) else model
     words = codebook.assign(features)
-    nodes = codebook.standardise(features) * (_NODE_SPREAD / codebook.spacing)
     added: dict[str, Any] = {
         "words": words,
-        "codebook": codebook.hash,
+        "codebook": model.hash,
         "centres": codebook.centres[words],
         "spacing": codebook.spacing,
-        "nodes": nodes.round(3) + 0.0,
     }
+    if isinstance(model, Model):
+        mark = describe(record, features, model)
+        added["nodes"] = mark.nodes["vector"] * NODE_STEP
+        added["signature"] = as_text(b"".join(section.tobytes() for section in mark))
+    else:
+        nodes = codebook.standardise(features) * (_NODE_SPREAD / codebook.spacing)
+        added["nodes"] = nodes.round(3) + 0.0
     return at_stage(record, "words", added)
 
 

@@ -1,0 +1,113 @@
+"""Further cuts through the ink, for what a single threshold merges."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from .picture import Pixels, difference
+from .threshold import square
+
+# A layer must differ from the ink by this share of it, and keep at least as much.
+MIN_SHARE = 0.03
+# Colours nearer than this, in 8-bit steps, are one ink.
+COLOUR_GAP = 30
+# The share of the ink's rim that must have one colour for that colour to be a badge's.
+GROUND_SHARE = 0.8
+# A step this high between neighbouring pixels is a border between inks, not shading.
+SEAM_STEP = 14
+_SAMPLE = np.s_[::3, ::3]
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
+
+def extra_layers(pixels: Pixels, contrast: Pixels, mask: Pixels) -> list[tuple[str, Pixels]]:
+    """Named 0/1 masks within `mask`, for a mark in several inks. One flat ink gives none.
+
+    "ground" is a badge or an outline with whatever is drawn on it cut out. "strong" and "pale"
+    split the other inks in two. "facets" is the ink with a gap wherever two colours meet, which
+    is how designers draw the one-colour version of a mark.
+    """
+    flat = cv2.erode(mask, square(5))
+    spread = cv2.meanStdDev(pixels, mask=flat)[1]
+    if spread.max() < MIN_SHARE**0.5 * COLOUR_GAP:
+        return []
+    core = cv2.erode(mask, square(3))
+    ink = cv2.countNonZero(mask)
+    layers = []
+    rest = mask
+    ground = _ground(pixels, mask, core)
+    if ground is not None and _differs(ground, ink):
+        layers.append(("ground", ground))
+        rest = _solid(cv2.subtract(mask, ground), core)
+    halves = _halves(pixels, rest)
+    halves.sort(key=lambda half: -cv2.mean(contrast, half)[0])
+    layers += [
+        (name, half)
+        for name, half in zip(("strong", "pale"), halves, strict=False)
+        if _differs(half, cv2.countNonZero(rest))
+    ]
+    seams = _seams(pixels, rest)
+    if cv2.countNonZero(seams) > 0.5 * ink**0.5:
+        facets = cv2.morphologyEx(cv2.subtract(rest, seams), cv2.MORPH_OPEN, _CROSS)
+        layers.append(("facets", facets))
+    return layers
+
+
+def _differs(layer: Pixels, ink: int) -> bool:
+    return MIN_SHARE * ink <= cv2.countNonZero(layer) <= (1 - MIN_SHARE) * ink
+
+
+def _colours(pixels: Pixels, where: Pixels) -> NDArray[np.float32]:
+    """A regular sample of the colours under `where`, (n, channels)."""
+    return np.atleast_3d(pixels)[_SAMPLE][where[_SAMPLE] > 0].astype(np.float32)
+
+
+def _ground(pixels: Pixels, mask: Pixels, core: Pixels) -> Pixels | None:
+    """The ink that has the rim's colour, if the rim has just one."""
+    rim = _colours(pixels, cv2.subtract(core, cv2.erode(core, square(5))))
+    if len(rim) < 16:
+        return None
+    colour = np.sort(rim, axis=0)[len(rim) // 2]
+    offsets = np.sort(np.abs(rim - colour).max(axis=1))
+    drift = offsets[int(GROUND_SHARE * len(rim))]
+    if drift > COLOUR_GAP:
+        return None
+    away = difference(pixels, tuple(int(level) for level in colour))
+    # Each edge is cut at half of its own height, as the ink's are.
+    drawn = (away > COLOUR_GAP + drift) & (away > cv2.dilate(away, square(3)) // 2)
+    return cv2.subtract(mask, _solid(drawn.view(np.uint8), core))
+
+
+def _halves(pixels: Pixels, mask: Pixels) -> list[Pixels]:
+    """Otsu's cut along the colours' principal axis, if it parts two distinct inks."""
+    core = cv2.erode(mask, square(3))
+    sample = _colours(pixels, core)
+    if len(sample) < 16:
+        return []
+    spread = sample - sample.mean(axis=0)
+    variances, axes = np.linalg.eigh(spread.T @ spread / len(sample))
+    direction = axes[:, -1] * np.sign(axes[np.abs(axes[:, -1]).argmax(), -1])
+    values = np.sort(sample @ direction).astype(np.float64)
+    below = np.arange(1, len(values))
+    sums = np.cumsum(values)[:-1]
+    low, high = sums / below, (values.sum() - sums) / below[::-1]
+    between = below * below[::-1] * (high - low) ** 2 / len(values) ** 2
+    best = between.argmax()
+    # An even gradient has 0.75 of its variance between its halves; flat inks have more.
+    if high[best] - low[best] < COLOUR_GAP or between[best] < 0.78 * variances[-1]:
+        return []
+    offset = 128.0 - (low[best] + high[best]) / 2
+    upper = (cv2.transform(pixels, np.append(direction, offset)[None]) >= 128).view(np.uint8)
+    return [_solid(mask & half, core) for half in (upper, upper ^ 1)]
+
+
+def _seams(pixels: Pixels, mask: Pixels) -> Pixels:
+    """Where the colour changes abruptly inside `mask`, carried through to its edge."""
+    steps = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, _CROSS)
+    steps = difference(steps, (0,) * np.atleast_3d(pixels).shape[2])
+    abrupt = (steps > SEAM_STEP).view(np.uint8)
+    return abrupt & cv2.dilate(abrupt & cv2.erode(mask, square(7)), square(7))
+
+
+def _solid(layer: Pixels, core: Pixels) -> Pixels:
+    """Anti-aliased rims pass for a paler ink: keep only what is broad and reaches the core."""
+    return layer & cv2.dilate(cv2.morphologyEx(layer & core, cv2.MORPH_OPEN, _CROSS), square(3))

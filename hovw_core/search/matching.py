@@ -1,0 +1,211 @@
+"""The default preset's distance: the grid, outline and tree channels, fused."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..features.outline import elastic_distances, heights
+from ..trees.unordered import WeightedTrees, unordered_distances
+from ..words.model import Floats, Model
+from ..words.signature import NODE_STEP, SHARE_STEP, Signatures
+from .correlation import Correlator
+
+Integers = NDArray[np.int64]
+
+CHANNELS = ("grid", "outline", "tree")
+UNRELATED = 2.0  # the distance in a channel that has nothing to compare
+
+_WHOLE = 0  # the number of that kind of part
+
+
+@dataclass(frozen=True)
+class Weights:
+    """How the channels are fused. docs/matching.md has the formula."""
+
+    turn_factor: float = 1.11  # a turned or mirrored match costs this much of an upright one,
+    turn_cost: float = 0.135  # and this much more
+    outline: float = 0.25  # the outline's share of a pair's distance
+    outline_scale: float = 2.0  # brings it to the scale of the grid's
+    floor: float = 0.53
+    part_cost: float = 0.33  # for each part, times its lack of salience
+    rarity_floor: float = 0.45
+    rarity: float = 0.46
+    softness: float = 7.3  # the lower, the more a query's other parts count beside its best
+    tree: float = 0.34
+    tree_floor: float = 0.65
+    tree_scale: float = 1.9
+
+
+class Match(NamedTuple):
+    """Each is (marks,). The parts are the pair that matched best."""
+
+    score: Floats  # lower is closer; see `Matcher.distances`
+    query_part: Integers
+    part: Integers  # a row of the marks' parts
+    grid: Floats
+    outline: Floats  # NaN where either part has none
+    tree: Floats
+    whole: Floats  # the grid distance of the two wholes
+
+
+class Matcher:
+    def __init__(self, model: Model, weights: Weights | None = None) -> None:
+        self.weights = weights or Weights()
+        self.correlator = Correlator(model.frequencies)
+
+    def match(
+        self,
+        query: Signatures,
+        marks: Signatures,
+        whole_only: bool = False,
+        best: int | None = None,
+        factors: Floats | None = None,
+    ) -> Match:
+        """Score one mark against many. `factors` multiply the scores: other channels' say.
+
+        Outlines are the costly channel. With `best`, they are aligned only for so many marks,
+        which lead without them, and for the last, where callers put the query itself. The rest
+        score infinity.
+        """
+        weights = self.weights
+        grid = self._grid_distances(query, marks)
+        costs, scales = self._part_terms(query, marks, whole_only)
+        starts = marks.starts("parts")[:-1]
+        # For each part of the query, the part of each mark that suits it best.
+        partner = _least_in_runs((grid + costs) * scales, starts, marks.owners("parts"))
+        rows = np.arange(len(grid))[:, None]
+        paired, costs, scales = grid[rows, partner], costs[rows, partner], scales[rows, partner]
+        tree = tree_distances(query, marks)
+        factor = self._tree_factors(query, marks, tree) * (1 if factors is None else factors)
+
+        wanted = np.isfinite(costs)
+        kept = np.ones(len(starts), np.bool_)
+        if best is not None and best < len(starts):
+            rough = self._pooled((paired + costs) * scales) * factor
+            kept = rough <= np.partition(rough, best)[best]
+            kept[-1] = True
+        outline = outline_distances(query, marks, partner, wanted & kept & (weights.outline > 0))
+        shares = _share(query, "outline_share")[:, None] * _share(marks, "outline_share")[partner]
+        shift = weights.outline * shares * (weights.outline_scale * outline - paired)
+        pairs = (paired + np.nan_to_num(shift) + costs) * scales
+        leader = pairs.argmin(axis=0), np.arange(len(starts))
+        score = np.where(kept, self._pooled(pairs) * factor, np.inf)
+        return Match(
+            score,
+            leader[0],
+            partner[leader],
+            paired[leader],
+            outline[leader],
+            tree,
+            grid[0, starts],
+        )
+
+    def channel(self, name: str, query: Signatures, marks: Signatures, whole_only: bool) -> Floats:
+        """One channel's own distance: for the grid and the outline, that of the best two parts."""
+        if name == "tree":
+            return tree_distances(query, marks)
+        costs = self._part_terms(query, marks, whole_only)[0] - self.weights.floor
+        if name == "grid":
+            pairs = self._grid_distances(query, marks)
+        else:
+            everyone = np.broadcast_to(np.arange(len(marks.parts)), costs.shape)
+            pairs = outline_distances(query, marks, everyone, np.isfinite(costs))
+            costs = costs / self.weights.outline_scale
+        best = np.minimum.reduceat(
+            np.nan_to_num(pairs + costs, nan=np.inf).min(axis=0), marks.starts("parts")[:-1]
+        )
+        distances: Floats = np.clip(best, 0, UNRELATED)
+        return distances
+
+    @staticmethod
+    def distances(match: Match, own_score: float) -> Floats:
+        """Scores as distances: 0 for the query's copy, which has `own_score`, and about 1 for
+        a stranger. Any other mark keeps a little of its grid distance, and so comes after."""
+        distances: Floats = np.maximum(match.score - own_score, 0.05 * match.whole)
+        return distances
+
+    def _grid_distances(self, query: Signatures, marks: Signatures) -> Floats:
+        upright, turned = self.correlator.cosines(query.parts["grid"], marks.parts["grid"])
+        turned = (1 - turned) * self.weights.turn_factor + self.weights.turn_cost
+        distances: Floats = np.maximum(np.minimum(1 - upright, turned).mean(axis=0), 0)
+        return distances
+
+    def _part_terms(
+        self, query: Signatures, marks: Signatures, whole_only: bool
+    ) -> tuple[Floats, Floats]:
+        """What is added to the distance of each pair of parts, and what then multiplies it."""
+        weights = self.weights
+        costs, scales = [], []
+        for side in (query, marks):
+            cost = weights.floor / 2 + weights.part_cost * (1 - _share(side, "salience"))
+            if whole_only:
+                lesser = side.parts["kind"] != _WHOLE
+                lesser[side.starts("parts")[:-1]] = False
+                cost[lesser] = np.inf
+            costs.append(cost)
+            scales.append((_share(side, "rarity") + weights.rarity_floor) ** -weights.rarity)
+        return costs[0][:, None] + costs[1], scales[0][:, None] * scales[1]
+
+    def _pooled(self, pairs: Floats) -> Floats:
+        """A soft minimum over the query's parts."""
+        softness = self.weights.softness
+        pooled: Floats = (pairs**-softness).sum(axis=0) ** (-1 / softness)
+        return pooled
+
+    def _tree_factors(self, query: Signatures, marks: Signatures, tree: Floats) -> Floats:
+        weights = self.weights
+        rarities = marks.headers["rarity"].astype(np.float32) * float(query.headers["rarity"][0])
+        usual = weights.tree_scale * SHARE_STEP * np.sqrt(rarities)
+        factors: Floats = (
+            (tree + weights.tree_floor) / (usual + weights.tree_floor)
+        ) ** weights.tree
+        return factors
+
+
+def _share(marks: Signatures, field: str) -> Floats:
+    return marks.parts[field] * np.float32(SHARE_STEP)
+
+
+def _least_in_runs(values: Floats, starts: Integers, owners: Integers) -> Integers:
+    """For each row, the column of the least value in each run of columns."""
+    least = np.minimum.reduceat(values, starts, axis=1)
+    columns = np.where(values == least[:, owners], np.arange(len(owners)), len(owners))
+    return np.minimum.reduceat(columns, starts, axis=1)
+
+
+def tree_distances(query: Signatures, marks: Signatures) -> Floats:
+    return unordered_distances(_trees(query), _trees(marks)).astype(np.float32)
+
+
+def _trees(marks: Signatures) -> WeightedTrees:
+    starts = marks.starts("nodes")
+    weights = marks.nodes["weight"].astype(np.float32)
+    weights /= np.add.reduceat(weights, starts[:-1])[marks.owners("nodes")]
+    vectors = marks.nodes["vector"] * np.float32(NODE_STEP)
+    return WeightedTrees(starts, marks.nodes["parent"].astype(np.int32), weights, vectors)
+
+
+def outline_distances(
+    query: Signatures, marks: Signatures, partner: Integers, wanted: NDArray[np.bool_]
+) -> Floats:
+    """Between query part i and the parts `partner[i]`, where wanted and both have outlines."""
+    own = marks.parts["outline"][partner]
+    asked = query.parts["outline"][:, None].astype(np.int64)
+    wanted = wanted & (own >= 0) & (asked >= 0)
+    distances = np.full(partner.shape, np.nan, np.float32)
+    if wanted.any():
+        theirs = marks.starts("outlines")[marks.owners("parts")[partner]] + own
+        # Parts share outlines, so each pair of outlines is aligned once.
+        codes, repeats = np.unique(
+            (theirs * len(query.outlines) + asked)[wanted], return_inverse=True
+        )
+        theirs, ours = np.divmod(codes, len(query.outlines))
+        needed, places = np.unique(theirs, return_inverse=True)
+        distances[wanted] = elastic_distances(
+            heights(query.outlines["points"].copy()),
+            heights(marks.outlines["points"][needed]),
+            np.stack((ours, places), axis=1),
+        )[repeats]
+    return distances

@@ -1,0 +1,53 @@
+"""One layer's hierarchy of shapes, ready to be cut into parts."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ..params import check_shape_count
+from .borders import read_shapes
+from .edges import smooth_edges
+from .grouping import Box, union
+
+BACKGROUND = -1
+
+
+class Layer:
+    def __init__(self, name: str, entries: Sequence[dict[str, Any]]) -> None:
+        shapes = read_shapes(entries)
+        check_shape_count(len(entries))
+        self.name = name
+        self.entries = entries
+        self.edges = smooth_edges(shapes)
+        self.hole: list[bool] = shapes.hole.tolist()
+        self.area: list[float] = shapes.area.tolist()
+        self.length: list[int] = (self.edges.starts[1:] - self.edges.starts[:-1]).tolist()
+        self.parent: list[int] = shapes.parent.tolist()
+        # The background's children come last, where its number finds them.
+        self.children: list[list[int]] = [[] for _ in range(len(entries) + 1)]
+        for shape, parent in enumerate(self.parent):
+            self.children[parent].append(shape)
+
+    @cached_property
+    def _boxes(self) -> list[Box]:
+        points, starts = self.edges.points, self.edges.starts[:-1]
+        corners = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
+        boxes: list[Box] = np.concatenate(corners, axis=1).tolist()
+        return boxes
+
+    def box(self, roots: Sequence[int]) -> Box:
+        return union([self._boxes[root] for root in roots])
+
+    def members(self, roots: Sequence[int], filled: bool) -> list[int]:
+        """`roots`, followed by everything nested in them unless they are taken as `filled`."""
+        found = list(roots)
+        for shape in () if filled else found:
+            found.extend(self.children[shape])
+        return found
+
+    def convexity(self, shape: int) -> float:
+        border = self.edges.of(shape)
+        return cv2.contourArea(border) / max(cv2.contourArea(cv2.convexHull(border)), 1.0)

@@ -4,7 +4,7 @@
 set -euo pipefail
 marks=${1:-$(dirname "$0")/marks}
 floors=("${@:2}")
-[ ${#floors[@]} -gt 0 ] || floors=(mAP=0.90 R@1=0.95)
+[ ${#floors[@]} -gt 0 ] || floors=(mAP=0.97 R@1=0.98)
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -81,11 +81,12 @@ class ImageSource:
         return self.source_record() | {"stage": "binarize", "preset": preset, "source": source}
 
     def loaded(self) -> "ImageSource":
-        """A copy that holds its bytes, for a machine that cannot see the file."""
+        """The same image with its bytes read, for a machine that cannot see the file."""
         try:
-            return replace(self, data=self.read())
+            self.read()
         except BadImageError as error:
             return replace(self, problem=str(error))
+        return self
 
     @cached_property
     def _content(self) -> bytes:

@@ -27,6 +27,7 @@ class ImageSource:
     data: bytes | None = field(default=None, repr=False)
     fields: Record = field(default_factory=dict, repr=False)
     problem: str | None = None
+    _on_disk: bool = field(default=False, repr=False)
 
     @classmethod
     def from_path(cls, path: str | Path) -> "ImageSource":
@@ -56,6 +57,11 @@ class ImageSource:
             return name or self.id
         return f'{name}: id "{self.id}"'
 
+    @property
+    def on_disk(self) -> bool:
+        """Whether the file can be read again, on the machine where it was named."""
+        return self._on_disk or Path(self.path).is_file()
+
     def read(self) -> bytes:
         """The file's bytes. They are kept, so `digest` costs no second read."""
         return self._content
@@ -81,12 +87,11 @@ class ImageSource:
         return self.source_record() | {"stage": "binarize", "preset": preset, "source": source}
 
     def loaded(self) -> "ImageSource":
-        """The same image with its bytes read, for a machine that cannot see the file."""
+        """A copy that holds its bytes, for a machine that cannot see the file."""
         try:
-            self.read()
+            return replace(self, data=self.read(), _on_disk=self.on_disk)
         except BadImageError as error:
             return replace(self, problem=str(error))
-        return self
 
     @cached_property
     def _content(self) -> bytes:

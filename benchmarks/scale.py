@@ -115,7 +115,7 @@ class Measurements:
         self.work, self.brands, self.sample = work, brands, sample
         self.keep = partial(keep, work)
         self.large, self.small = work / "large.idx", work / "brands.idx"
-        self.images = sorted((brands / "queries").iterdir())
+        self.images = sorted((brands / "queries").rglob("*.png"))
         random.Random(0).shuffle(self.images)
         cost_of("hovw-index", "build", self.small, "--no-thumbnails", brands / "register")
         with Index(self.large) as index:
@@ -141,7 +141,7 @@ class Measurements:
     def queries(self) -> None:
         for folder in (self.small, self.large):
             with Index(folder) as index:
-                median_ms(index.search, self.images[200:400])
+                median_ms(index.search, self.images[-200:])
                 self.keep(f"query ms in {folder.name}", median_ms(index.search, self.images[:200]))
         with Index(self.large) as index:
             index.search(self.images[0])

@@ -16,9 +16,9 @@ from ..errors import HovwError
 from .folder import FORMAT, damaged, require_format, write_failed
 from .selection import Keys
 
-# Signatures of 2 KB would leave up to half of a 4 KB page empty.
+# Each page wastes about half a signature, which would be a third of the usual 4 KB page.
 _SCHEMA = f"""
-PRAGMA page_size = 16384;
+PRAGMA page_size = 32768;
 PRAGMA user_version = {FORMAT};
 BEGIN;
 CREATE TABLE state (json BLOB NOT NULL);
@@ -101,7 +101,7 @@ def connect(path: Path, write: bool = False) -> sqlite3.Connection:
         require_format(path.parent, connection.execute("PRAGMA user_version").fetchone()[0])
         if write:
             connection.execute("PRAGMA synchronous = FULL")
-            connection.execute("PRAGMA cache_size = -262144")
+        connection.execute(f"PRAGMA cache_size = -{(256 if write else 32) * 1024}")
     except BaseException:
         connection.close()
         raise

@@ -70,21 +70,24 @@ class SegmentFile:
             self._flat: Vectors = values.view(np.float32).reshape(-1, flat.d)
             self._keys: Keys = faiss.vector_to_array(self.index.id_map)
 
+    def share(self, allowed: Selection) -> float:
+        """The part of the segment's marks that is allowed."""
+        segment = self.segment
+        return allowed.count_between(segment.first_key, segment.last_key) / segment.marks
+
     def search(self, queries: Vectors, k: int, allowed: Selection | None) -> Rows:
         """Each query's `k` best among the `allowed` marks; faiss pads with key -1."""
         segment = self.segment
-        share = 1.0
-        if allowed is not None:
-            share = allowed.count_between(segment.first_key, segment.last_key) / segment.marks
-            if not share:
-                return np.empty((len(queries), 0), np.float32), np.empty(
-                    (len(queries), 0), np.int64
-                )
+        share = 1.0 if allowed is None else self.share(allowed)
+        if not share:
+            return queries[:, :0], np.empty((len(queries), 0), np.int64)
         if share == 1:
             allowed = None
         if not segment.trained:
+            if not self._flat.flags.aligned:  # as it lies in the file; numpy would copy each time
+                self._flat = self._flat.copy()
             chosen = slice(None) if allowed is None else allowed.mask[self._keys]
-            return best_rows(queries @ self._flat[chosen].T, self._keys[chosen], k)
+            return best_rows((queries @ self._flat.T)[:, chosen], self._keys[chosen], k)
 
         # The fewer marks are allowed, the farther away their best ones lie.
         enough = 8 * k * self.index.nlist / (segment.vectors * share)
@@ -114,8 +117,8 @@ class SegmentFile:
 
     def lists(self, live: Selection) -> Iterator[InvertedList]:
         for number, codes, keys in self._lists():
-            chosen = live.mask[keys]
-            yield number, codes[chosen], keys[chosen]
+            if len(chosen := np.flatnonzero(live.mask[keys])):
+                yield number, codes[chosen], keys[chosen]
 
     def _lists(self) -> Iterator[InvertedList]:
         lists = self.index.invlists

@@ -14,7 +14,7 @@ class Selection:
     def __init__(self, keys: Keys, last_key: int) -> None:
         self.keys = keys
         self.last_key = last_key
-        self.lanes: dict[str, tuple[NDArray[np.float32], Keys]] | None = None  # kept by searches
+        self.lanes: dict[str, tuple[NDArray[np.float32], Keys]] = {}  # kept by searches
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 AnyKeys = Keys | Sequence[int]
 
-EXACT_MARKS = 2000  # a filter that leaves so few gets an exact shortlist
+EXACT_MARKS = 5000  # the vectors of so few allowed marks are gathered and all compared
 _KEPT_SELECTIONS = 8
 
 
@@ -114,15 +114,18 @@ class Snapshot:
         Both are (len(vectors), k), best first, padded with -inf and -1. A mark with several
         vectors may appear several times.
         """
-        from .segments import best_rows
+        from .segments import best_rows, joined
 
         queries = np.ascontiguousarray(vectors, np.float32)
         files = self.segment_files.get(lane, [])
         inverted = any(file.segment.trained for file in files)
         if allowed is not None and len(allowed) <= EXACT_MARKS and inverted:
-            if allowed.lanes is None:
-                allowed.lanes = self.lanes(allowed.keys)
-            rows, keys = allowed.lanes.get(lane, (queries[:0], allowed.keys[:0]))
+            if lane not in allowed.lanes:
+                pieces = [
+                    piece for file in files if file.share(allowed) for piece in file.rows(allowed)
+                ]
+                allowed.lanes[lane] = joined([(queries[:0], allowed.keys[:0]), *pieces])
+            rows, keys = allowed.lanes[lane]
             return best_rows(queries @ rows.T, keys, k)
         if allowed is None and self.count < self.last_key:
             allowed = self.live

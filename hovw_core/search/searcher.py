@@ -52,7 +52,7 @@ class Searcher:
         with self.index.snapshot() as snapshot:
             self.check(options)
             if isinstance(query, ImageSource):
-                lost = not Path(query.path).is_file()
+                lost = not query.on_disk
             elif options.region:
                 raise OptionError("--region needs an image as the query")
             else:

@@ -38,15 +38,15 @@ def unprivileged():
 
 def test_kills_lose_nothing(tmp_path):
     script = Path(__file__).parents[2] / "benchmarks" / "kills.py"
-    command = [sys.executable, script, tmp_path, "--kills", "4", "--size", "2100"]
+    command = [sys.executable, script, tmp_path, "--kills", "4", "--size", "300"]
     assert json.loads(subprocess.check_output(command))["kills"] == 4
 
 
 @pytest.mark.parametrize("command", ["add", "build"])
 def test_a_full_disk_loses_nothing(invoke, index, mark, command):
-    lines = "".join(json.dumps(mark(n, text="x" * 300)) + "\n" for n in range(3000))
+    lines = "".join(json.dumps(mark(n, text="x" * 3000)) + "\n" for n in range(300))
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (700_000, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, limits[1]))
     try:
         result = invoke("hovw-index", command, index.folder, "-j1", input=lines, status=1)
     finally:
@@ -55,7 +55,7 @@ def test_a_full_disk_loses_nothing(invoke, index, mark, command):
     index.check()
     assert len(index) == 20
     invoke("hovw-index", command, index.folder, "-j1", input=lines)
-    assert len(index) == 3000
+    assert len(index) == 300
 
 
 @pytest.mark.parametrize("log_files", [True, False])

@@ -3,7 +3,8 @@
     python benchmarks/drawings.py ICONIFY_PACKAGE OUT
 
 OUT/training has a folder for each icon name, holding that icon as several sets draw it, and loose
-unlabelled marks: lettering and the CC0 Simple Icons. OUT/motifs has MOTIF-N.png for names that
+unlabelled marks: lettering and the CC0 Simple Icons; OUT/families.tsv lists the former.
+OUT/motifs has MOTIF-N.png for names that
 are kept out of the training folder. Both take their labels from the icon sets' own names.
 """
 
@@ -88,6 +89,11 @@ def main(package: Path, out: Path, fonts: Path) -> None:
     faces = sorted([*fonts.rglob("DejaVu[Ss]*.ttf"), *fonts.rglob("Liberation*.ttf")])
     for number in range(WORDS):
         save(lettering(chance, faces), out / "training" / f"lettering-{number}.png")
+    rows = [
+        f"{path.relative_to(out)}\t{path.parent.name}\n"
+        for path in sorted(out.glob("training/*/*.png"))
+    ]
+    (out / "families.tsv").write_text("id\tfamily\n" + "".join(rows))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ import math
 from collections.abc import Sequence
 from functools import cache
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,40 +24,66 @@ VIEWS = 2
 _REACH = 1.15  # the grid's radius, in radii of a disc with the spread of the part's hull
 _SECTOR_BLUR, _RING_BLUR = 0.11, 0.1  # in grid radii
 _COVER_WEIGHT = 0.5
+_SIDE = 0.05  # edges are followed in steps of up to this many grid radii
+_HULL = 48
+_WAYS = np.array([f(np.arange(_HULL) * 2 * np.pi / _HULL) for f in (np.cos, np.sin)], np.float32)
 
 
 def polar_grids(parts: Sequence[Part]) -> NDArray[np.float32]:
     """(parts, VIEWS, CELLS), each grid laid out by ring, then channel, then sector."""
     pooled = np.zeros((RINGS, len(parts) * VIEWS, CHANNELS, SECTORS), np.float32)
     for number, part in enumerate(parts):
-        edges = part.layer.edges
+        edges, members, roots = part.layer.edges, np.array(part.members), len(part.roots)
         sign = 1.0 if part.layer.hole[part.roots[0]] else -1.0
-        members = np.array(part.members)
-        _pool(*edges, members, len(part.roots), sign, _frames(part), pooled, number * VIEWS)
+        frames = _frames(*edges, members[:roots])
+        _pool(*edges, members, roots, sign, frames, pooled, number * VIEWS)
     across_sectors, across_rings = _blurs()
     blurred = (pooled.reshape(RINGS, -1, SECTORS) @ across_sectors).reshape(pooled.shape)
     return _finish(blurred, across_rings).reshape(len(parts), VIEWS, CELLS)
 
 
-def _frames(part: Part) -> NDArray[np.float64]:
+@kernel
+def _frames(
+    points: NDArray[np.float32], starts: NDArray[np.int64], roots: NDArray[np.int64]
+) -> NDArray[np.float64]:
     """For each view: the centre, and xx, xy, yy of the symmetric map into the unit disc.
 
-    Both come from the convex hull, which a solid figure shares with its outline drawing.
+    Both come from the convex hull, which a solid figure shares with its outline drawing. The
+    farthest points in some dozens of directions stand for it.
     """
-    points = np.concatenate([part.layer.edges.of(root) for root in part.roots])
-    moments = cv2.moments(cv2.convexHull(points))
-    area = moments["m00"]
-    if area < 1:
-        return np.array([[*points[0], 0.1, 0.0, 0.1]] * VIEWS)
-    xx, xy, yy = (moments[name] / area for name in ("mu20", "mu11", "mu02"))
+    reach, hull = np.full(_HULL, -1e30, np.float32), np.zeros((2, _HULL), np.float32)
+    for root in roots:
+        for point in range(starts[root], starts[root + 1]):
+            x, y = points[point, 0], points[point, 1]
+            for way in range(_HULL):
+                along = x * _WAYS[0, way] + y * _WAYS[1, way]
+                farther = along > reach[way]
+                reach[way] = along if farther else reach[way]
+                hull[0, way] = x if farther else hull[0, way]
+                hull[1, way] = y if farther else hull[1, way]
+    area, mean_x, mean_y, xx, xy, yy = 1e-3, 0.0, 0.0, 0.0, 0.0, 0.0
+    for way in range(1, _HULL - 1):  # a fan of triangles from the first corner
+        ax, ay = float(hull[0, way] - hull[0, 0]), float(hull[1, way] - hull[1, 0])
+        bx, by = float(hull[0, way + 1] - hull[0, 0]), float(hull[1, way + 1] - hull[1, 0])
+        piece = abs(ax * by - bx * ay) / 2
+        area += piece
+        mean_x, mean_y = mean_x + piece * (ax + bx) / 3, mean_y + piece * (ay + by) / 3
+        xx += piece * (ax * ax + ax * bx + bx * bx) / 6
+        yy += piece * (ay * ay + ay * by + by * by) / 6
+        xy += piece * (2 * ax * ay + ax * by + bx * ay + 2 * bx * by) / 12
+    mean_x, mean_y = mean_x / area, mean_y / area
+    xx, xy, yy = xx / area - mean_x**2, xy / area - mean_x * mean_y, yy / area - mean_y**2
     floor = 0.004 * (xx + yy) + 0.1  # a line is not stretched into a square
     xx, yy = xx + floor, yy + floor
-    centre = moments["m10"] / area, moments["m01"] / area
-    plain = 1 / (2 * _REACH * math.sqrt((xx + yy) / 2))
-    root = math.sqrt(xx * yy - xy * xy)
-    scale = 1 / (2 * _REACH * root * math.sqrt(xx + yy + 2 * root))
-    stretched = (yy + root) * scale, -xy * scale, (xx + root) * scale
-    return np.array([[*centre, plain, 0.0, plain], [*centre, *stretched]])
+    root_det = math.sqrt(xx * yy - xy * xy)
+    scale = 1 / (2 * _REACH * root_det * math.sqrt(xx + yy + 2 * root_det))
+    frames = np.zeros((VIEWS, 5))
+    frames[0, 0] = frames[1, 0] = hull[0, 0] + mean_x
+    frames[0, 1] = frames[1, 1] = hull[1, 0] + mean_y
+    frames[0, 2] = frames[0, 4] = 1 / (2 * _REACH * math.sqrt((xx + yy) / 2))
+    frames[1, 2], frames[1, 4] = (yy + root_det) * scale, (xx + root_det) * scale
+    frames[1, 3] = -xy * scale
+    return frames
 
 
 @cache
@@ -107,7 +132,8 @@ def _pool(
             u, v = points[end - 1, 0] - centre_x, points[end - 1, 1] - centre_y
             last_x, last_y = xx * u + xy * v, xy * u + yy * v
             last_angle = _turns(last_x, last_y)
-            for point in range(begin, end):
+            stride = max(1, min(int(_SIDE / (2 * max(xx, yy))), (end - begin) // 12))
+            for point in range(begin + (end - 1 - begin) % stride, end, stride):
                 u, v = points[point, 0] - centre_x, points[point, 1] - centre_y
                 x, y = xx * u + xy * v, xy * u + yy * v
                 angle = _turns(x, y)

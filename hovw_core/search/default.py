@@ -13,7 +13,7 @@ from ..index.snapshot import Snapshot, in_batches
 from ..records.schema import Record
 from ..words.model import Floats
 from ..words.signature import Signatures, pack
-from .expansion import NEIGHBOURS, REACH, Neighbours, diffuse
+from .expansion import NEIGHBOURS, SEEDS, Neighbours, expanded_distances, kinship
 from .explanation import explain
 from .matching import CHANNELS, Matcher, Weights
 from .options import SearchOptions
@@ -24,6 +24,7 @@ from .vectors import VectorRanker
 # A vector channel's distance d multiplies the score by ((d + this) / (1 + this)) ** weight.
 _VECTOR_FLOOR = 1.0
 _BATCH = 4000
+_DIGITS = 5  # beyond these, distances are rounding noise
 _KEPT_NEIGHBOURHOODS = 50_000
 
 
@@ -74,8 +75,7 @@ class DefaultRanker:
         distances = np.concatenate(
             [self._distances(query, ours, part, options, best) for part in in_batches(keys, _BATCH)]
         )
-        order = np.argsort(distances, kind="stable")[: np.isfinite(distances).sum()]
-        return keys[order], distances[order].round(5)
+        return _in_order(keys, distances)
 
     def _distances(
         self, query: Query, ours: Signatures, keys: Keys, options: SearchOptions, best: int | None
@@ -83,13 +83,15 @@ class DefaultRanker:
         # The query goes last among the marks, to learn what a perfect match scores.
         marks = Signatures.read([*self.snapshot.signatures(keys), query.signature])
         if options.channel:
-            return self.matcher.channel(options.channel, ours, marks, options.whole_only)[:-1]
+            return self.matcher.channel(options.channel, ours, marks, options.whole_only)[
+                :-1
+            ].round(_DIGITS)
         factors = np.ones(len(keys) + 1, np.float32)
         for name, distances in self._vector_distances(query, keys).items():
             ratios = (np.append(distances, 0.0) + _VECTOR_FLOOR) / (1 + _VECTOR_FLOOR)
             factors *= ratios ** self._vector_weights[name]
         match = self.matcher.match(ours, marks, options.whole_only, best, factors)
-        return self.matcher.distances(match, match.score[-1])[:-1]
+        return self.matcher.distances(match, match.score[-1])[:-1].round(_DIGITS)
 
     def _vector_distances(self, query: Query, keys: Keys) -> dict[str, Any]:
         return {
@@ -102,21 +104,27 @@ class DefaultRanker:
     ) -> tuple[Keys, Floats]:
         """The graph is always the whole index's: a filter only chooses among the results."""
         plain = SearchOptions(whole_only=options.whole_only, channel=options.channel)
-        direct = self._nearest(query, options, allowed, options.k and max(options.k, REACH))
-        near = direct if allowed is None else self._nearest(query, plain, None, REACH)
-        return diffuse(
-            Neighbours(*near),
-            Neighbours(*direct),
-            lambda key: self._neighbours(key, plain),
-            allowed,
+        seeds = Neighbours(*self._nearest(query, plain, None, SEEDS))
+        kin, shared = kinship(seeds, lambda key: self._neighbours(key, plain))
+        if allowed is not None:
+            kin, shared = kin[allowed.mask[kin]], shared[allowed.mask[kin]]
+        direct = self._distances(query, Signatures.read([query.signature]), kin, options, None)
+        others, farther = seeds
+        if allowed is not None or options.exhaustive or (options.k or np.inf) > SEEDS:
+            others, farther = self._nearest(query, options, allowed, options.k)
+        strangers = ~np.isin(others, kin)
+        distances = expanded_distances(
+            np.append(direct, farther[strangers]), np.append(shared, np.zeros(strangers.sum()))
         )
+        return _in_order(np.append(kin, others[strangers]), distances)
 
     def _find_neighbours(self, key: int, options: SearchOptions) -> Neighbours:
         rows = {name: self.snapshot.vectors(name, [key])[0] for name in self._vector_weights}
         vectors = {name: found for name, found in rows.items() if len(found)}
         query = Query(self.snapshot.signatures([key])[0], vectors)
-        keys, distances = self._nearest(query, options, None, NEIGHBOURS)
-        return Neighbours(keys[:NEIGHBOURS].copy(), distances[:NEIGHBOURS].copy())
+        keys, distances = self._nearest(query, options, None, NEIGHBOURS + 1)
+        others = np.flatnonzero(keys != key)[:NEIGHBOURS]
+        return Neighbours(keys[others], distances[others])
 
     def _explainer(
         self, query: Query, keys: Keys, options: SearchOptions
@@ -141,3 +149,9 @@ class DefaultRanker:
             ]
 
         return lambda position: page(position // size)[position % size]
+
+
+def _in_order(keys: Keys, distances: Floats) -> tuple[Keys, Floats]:
+    """Nearest first, without the marks that were dropped before their outlines were aligned."""
+    order = np.argsort(distances, kind="stable")[: np.isfinite(distances).sum()]
+    return keys[order], distances[order]

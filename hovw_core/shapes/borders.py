@@ -1,6 +1,8 @@
 """Objects and holes with their nesting, by Suzuki and Abe's border following."""
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from operator import index
 from typing import Any, NamedTuple
 
 import cv2
@@ -77,25 +79,22 @@ def read_shapes(entries: Sequence[Mapping[str, Any]]) -> Shapes:
     """Record entries as arrays, checked so that compiled code may trust them."""
     try:
         borders = [np.asarray(entry["points"], np.int32).reshape(-1, 2) for entry in entries]
+        parents = [index(entry["parent"]) for entry in entries]
+        areas = [float(entry["area"]) for entry in entries]
         shapes = Shapes(
             np.concatenate(borders),
-            np.cumsum([0, *map(len, borders)], dtype=np.int32),
-            np.array([entry["parent"] for entry in entries], np.int32),
-            np.array([entry["hole"] for entry in entries], np.bool_),
-            np.array([entry["area"] for entry in entries], np.float64),
+            np.array([0, *accumulate(map(len, borders))], np.int32),
+            np.array(parents, np.int32),
+            np.array([bool(entry["hole"]) for entry in entries]),
+            np.array(areas),
         )
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise BadRecordError(f"malformed shapes ({error}); run hovw-shapes again") from error
-    parent = shapes.parent
-    if (
-        parent.ndim != 1
-        or shapes.area.ndim != 1
-        or min(map(len, borders)) == 0
-        or parent.min() < -1
-        or (parent >= np.arange(len(parent))).any()
-        or not shapes.area.min() > 0
-        or shapes.points.min() < 0
-        or shapes.points.max() > np.iinfo(np.int16).max
+    if not (
+        all(map(len, borders))
+        and all(-1 <= parent < shape for shape, parent in enumerate(parents))
+        and all(0 < area < 1e18 for area in areas)
+        and shapes.points.view(np.uint32).max() < 2**15  # and so not negative
     ):
         raise BadRecordError(
             "each shape needs points within the layer, an area, and its parent before it; "

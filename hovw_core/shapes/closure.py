@@ -10,6 +10,8 @@ Mask = NDArray[np.uint8]
 CLOSING_REACH = 0.035
 # A badge has ink along this share of its hull's rim, and over this share of its area.
 BADGE_RIM, BADGE_FILL = 0.72, 0.45
+# A sparse mark this many times as wide as it is tall is lettering, and closes into a mere bar.
+LINE = 3.5
 _SQUARE = np.ones((3, 3), np.uint8)
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
@@ -20,6 +22,8 @@ def implied_layers(mask: Mask) -> list[tuple[str, Mask]]:
     "closed" bridges narrow gaps, so that a striped, cracked or stencilled figure has one outline.
     "carved" is a device that is cut out of a badge and runs off its edge, and so is no hole.
     """
+    if max(mask.shape) > LINE * min(mask.shape) and cv2.countNonZero(mask) < 0.5 * mask.size:
+        return []
     borders = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     hull = cv2.convexHull(np.concatenate(borders))
     hull_area = cv2.contourArea(hull)

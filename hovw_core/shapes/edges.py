@@ -1,4 +1,4 @@
-"""Smooth edges from pixel borders, and the gaps between them."""
+"""Smooth edges from pixel borders."""
 
 from typing import NamedTuple
 
@@ -80,47 +80,3 @@ def _smooth(
             points[begins[shape] + number, 0] = x + 0.5 - dy_smooth * half
             points[begins[shape] + number, 1] = y + 0.5 + dx_smooth * half
     return points, begins
-
-
-@kernel
-def single_linkage(
-    points: NDArray[np.float32], starts: NDArray[np.int64], siblings: NDArray[np.int64], stride: int
-) -> NDArray[np.float64]:
-    """The minimum spanning tree of the gaps between `siblings`: (n - 1, 3) rows of gap, a, b.
-
-    Gaps are measured between every `stride`th edge point.
-    """
-    count = len(siblings)
-    begins = np.zeros(count + 1, np.int64)
-    for number in range(count):
-        size = starts[siblings[number] + 1] - starts[siblings[number]]
-        begins[number + 1] = begins[number] + (size + stride - 1) // stride
-    xs, ys = np.empty(begins[count], np.float32), np.empty(begins[count], np.float32)
-    for number in range(count):
-        for at in range(begins[number], begins[number + 1]):
-            source = starts[siblings[number]] + (at - begins[number]) * stride
-            xs[at], ys[at] = points[source, 0], points[source, 1]
-    nearest = np.full(len(xs), 1e12, np.float32)
-    gaps, links = np.full(count, 1e12), np.zeros(count, np.int64)
-    joined = np.zeros(count, np.bool_)
-    tree = np.empty((count - 1, 3))
-    newest = 0
-    for row in range(count - 1):
-        joined[newest] = True
-        for at in range(begins[newest], begins[newest + 1]):
-            x, y = xs[at], ys[at]
-            for other in range(len(xs)):
-                squared = (xs[other] - x) * (xs[other] - x) + (ys[other] - y) * (ys[other] - y)
-                nearest[other] = squared if squared < nearest[other] else nearest[other]
-        best = -1
-        for number in range(count):
-            if joined[number]:
-                continue
-            for at in range(begins[number], begins[number + 1]):
-                if nearest[at] < gaps[number]:
-                    gaps[number], links[number] = nearest[at], newest
-            if best < 0 or gaps[number] < gaps[best]:
-                best = number
-        tree[row, 0], tree[row, 1], tree[row, 2] = np.sqrt(gaps[best]), links[best], best
-        newest = best
-    return tree

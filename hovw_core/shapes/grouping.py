@@ -1,25 +1,35 @@
-"""Gestalt grouping: which sibling shapes a viewer takes for one element of the mark."""
+"""Gestalt grouping: which sibling shapes a viewer takes for one element of the mark.
+
+Sets of siblings are bit masks here, and boxes are rows of left, top, right and bottom.
+"""
 
 import math
-from collections.abc import Iterator
 
-import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from .edges import Edges, single_linkage
+from ..jit import kernel
+from .edges import Edges
 
-Box = tuple[float, float, float, float]  # left, top, right, bottom
+Floats = NDArray[np.float32]
+Integers = NDArray[np.int64]
+Matrix = NDArray[np.float64]
 
 MAX_SIBLINGS = 48
-MAX_GAP_POINTS = 500
+GROUPS = 3
+_MAX_POINTS = 400
 # Gaps under this share of the whole's extent all look like touching.
-GAP_FLOOR = 0.012
-# What comes first, a device or an initial, stands out with a narrower lane than the rest.
+_GAP_FLOOR = 0.012
+# What comes first stands out with a narrower lane than the rest.
 _LEADING = 0.7
+# A mark this many times as wide as it is tall is a line of lettering, whose initial is an element.
+_LINE, _INITIAL = 2.0, 0.8
+_MIDDLE = 0.6  # the salience left to a group in the middle of such a line
+_SUPERSET = 0.7  # and to a better group with something added
 
 
 def groups(edges: Edges, siblings: list[int]) -> list[tuple[float, list[int]]]:
-    """Subsets of `siblings`, each with how much it stands out (0 to 1), best first.
+    """The subsets of `siblings` that stand out most, each with its salience from 0 to 1.
 
     Two cues propose them: proximity, by single linkage on the gaps, and a clear lane across the
     mark, as between a device and its words.
@@ -27,97 +37,185 @@ def groups(edges: Edges, siblings: list[int]) -> list[tuple[float, list[int]]]:
     siblings = siblings[:MAX_SIBLINGS]
     if len(siblings) < 2:
         return []
-    boxes = _boxes_along_axis(edges, siblings)
-    whole = union(boxes)
-    floor = GAP_FLOOR * max(_sides(whole))
-    best: dict[frozenset[int], float] = {}
-    for members, inner, outer in (*_by_proximity(edges, siblings), *_by_lanes(boxes)):
-        separation = (outer + floor) / (outer + inner + 2 * floor)
-        key = frozenset(members)
-        best[key] = max(best.get(key, 0.0), separation)
-    scored = sorted(
-        (
-            (_salience(members, separation, boxes, whole), sorted(members))
-            for members, separation in best.items()
-        ),
-        reverse=True,
-    )
-    kept: list[tuple[float, list[int]]] = []
-    for salience, members in scored[:12]:
-        # A better group with a letter more or less is no new element.
-        if any(set(other) < set(members) for _, other in kept):
-            salience *= 0.7
-        kept.append((salience, members))
-    kept.sort(reverse=True)
-    return [(salience, [siblings[at] for at in members]) for salience, members in kept]
+    xs, ys, begins = _sample(*edges, np.array(siblings))
+    boxes = _boxes(xs, ys, begins)
+    sets, gaps = np.zeros(6 * len(siblings), np.int64), np.zeros((6 * len(siblings), 2))
+    count = _by_lanes(boxes, sets, gaps, _by_proximity(xs, ys, begins, sets, gaps))
+    saliences = _saliences(boxes, sets[: count + 1], gaps)
+    ranked = sorted(zip(saliences.tolist(), sets.tolist(), strict=False), reverse=True)
+    best: dict[int, float] = {}
+    for salience, members in ranked[:16]:
+        if members and members not in best:
+            grown = any(members & other == other for other in best)
+            best[members] = salience * (_SUPERSET if grown else 1)
+    return [
+        (best[members], [shape for bit, shape in enumerate(siblings) if members >> bit & 1])
+        for members in sorted(best, key=best.__getitem__, reverse=True)[:GROUPS]
+    ]
 
 
-def _salience(members: frozenset[int], separation: float, boxes: list[Box], whole: Box) -> float:
-    """A device is set apart, not tiny, not nearly everything, compact, and larger than a letter."""
-    short, long = sorted(_sides(union([boxes[at] for at in members])))
-    whole_short, whole_long = sorted(_sides(whole))
-    others = sorted(max(_sides(box)) for at, box in enumerate(boxes) if at not in members)
-    share = short * long / (whole_short * whole_long)
-    return (
-        min(1.0, separation / 0.75)
-        * min(1.0, long / whole_short) ** 0.5
-        * min(1.0, 4 * (1.02 - share)) ** 0.7
-        * min(1.0, 1.4 * short / long) ** 0.4
-        * min(1.0, long / others[len(others) * 3 // 4] / 1.3) ** 0.5
-    )
+@kernel
+def _sample(
+    points: Floats, starts: Integers, siblings: Integers
+) -> tuple[Floats, Floats, Integers]:
+    """A few hundred of the siblings' edge points: x, y, and where each sibling's begin."""
+    total = 0
+    for shape in siblings:
+        total += starts[shape + 1] - starts[shape]
+    stride = 1 + total // _MAX_POINTS
+    xs = np.empty(total // stride + len(siblings), np.float32)
+    ys = np.empty(len(xs), np.float32)
+    begins = np.zeros(len(siblings) + 1, np.int64)
+    count = 0
+    for number in range(len(siblings)):
+        for point in range(starts[siblings[number]], starts[siblings[number] + 1], stride):
+            xs[count], ys[count] = points[point, 0], points[point, 1]
+            count += 1
+        begins[number + 1] = count
+    return xs, ys, begins
 
 
-def _by_proximity(edges: Edges, siblings: list[int]) -> Iterator[tuple[list[int], float, float]]:
-    """Each cluster of the dendrogram, with its widest inner gap and its gap to the rest."""
-    chosen = np.array(siblings)
-    stride = 1 + int((edges.starts[chosen + 1] - edges.starts[chosen]).sum()) // MAX_GAP_POINTS
-    links = sorted(single_linkage(edges.points, edges.starts, chosen, stride).tolist())
-    clusters = [([at], links[0][0]) for at in range(len(siblings))]
-    for gap, a, b in links:
-        pair = clusters[int(a)], clusters[int(b)]
-        for members, inner in pair:
-            yield members, inner, gap
-        merged = pair[0][0] + pair[1][0], gap
-        for at in merged[0]:
-            clusters[at] = merged
+@kernel
+def _boxes(xs: Floats, ys: Floats, begins: Integers) -> Matrix:
+    """Each sibling's box and last the whole's, on the picture's axes unless the mark is turned."""
+    count = len(begins) - 1
+    boxes = np.zeros((count + 1, 4))
+    best_angle, least = 0.0, 1e30
+    for trial in range(32):
+        angle = (
+            best_angle
+            if trial == 31
+            else math.radians(3.0 * trial if trial < 16 else 3.0 * trial - 93)
+        )
+        cos, sin = math.cos(angle), math.sin(angle)
+        for box in range(0 if trial == 31 else count, count + 1):
+            left = top = 1e30
+            right = bottom = -1e30
+            for point in range(begins[box] if box < count else 0, begins[min(box + 1, count)]):
+                u, v = xs[point] * cos + ys[point] * sin, ys[point] * cos - xs[point] * sin
+                left, top, right, bottom = min(left, u), min(top, v), max(right, u), max(bottom, v)
+            boxes[box, 0], boxes[box, 1], boxes[box, 2], boxes[box, 3] = left, top, right, bottom
+        area = (boxes[count, 2] - boxes[count, 0]) * (boxes[count, 3] - boxes[count, 1])
+        if area < least:
+            best_angle, least = angle, area * (1.0 if trial else 0.8)
+    return boxes
 
 
-def _by_lanes(boxes: list[Box]) -> Iterator[tuple[list[int], float, float]]:
-    """Both sides of each empty lane, with the usual width of the lanes and this one's."""
-    for axis in (0, 1):
-        order = sorted(range(len(boxes)), key=lambda at: boxes[at][axis])
-        lanes = []
-        reach = boxes[order[0]][axis + 2]
-        for count, at in enumerate(order[1:], 1):
-            if boxes[at][axis] > reach:
-                lanes.append((count, boxes[at][axis] - reach))
-            reach = max(reach, boxes[at][axis + 2])
-        widths = [width for _, width in lanes]
-        for number, (count, width) in enumerate(lanes):
-            before, after = widths[:number], widths[number + 1 :]
-            usual = sorted(before + after)[len(lanes) // 2 - 1] if len(lanes) > 1 else width / 2
-            yield order[:count], (max(before) + usual) / 2 if before else usual * _LEADING, width
-            yield order[count:], (max(after) + usual) / 2 if after else usual, width
+@kernel
+def _by_proximity(xs: Floats, ys: Floats, begins: Integers, sets: Integers, gaps: Matrix) -> int:
+    """List each cluster of the dendrogram, with its widest inner gap and its gap to the rest."""
+    count = len(begins) - 1
+    between = np.zeros((count, count))
+    nearest = np.empty(len(xs), np.float32)
+    for a in range(1, count):
+        nearest[:] = 1e12
+        for point in range(begins[a], begins[a + 1]):
+            x, y = xs[point], ys[point]
+            for other in range(begins[a]):
+                squared = (xs[other] - x) * (xs[other] - x) + (ys[other] - y) * (ys[other] - y)
+                nearest[other] = squared if squared < nearest[other] else nearest[other]
+        for b in range(a):
+            least = 1e12
+            for other in range(begins[b], begins[b + 1]):
+                least = min(least, nearest[other])
+            between[a, b] = math.sqrt(least)
+    clusters, inner = np.zeros(count, np.int64), np.zeros(count)
+    for a in range(count):
+        clusters[a] = 1 << a
+    for merge in range(count - 1):
+        gap, first, second = 1e30, 0, 0
+        for a in range(count):
+            for b in range(a):
+                if clusters[a] != clusters[b] and between[a, b] < gap:
+                    gap, first, second = between[a, b], a, b
+        if merge == 0:
+            inner[:] = gap  # a lone shape is measured against the narrowest gap
+        for side in range(2):
+            member, row = second if side else first, 2 * merge + side
+            sets[row], gaps[row, 0], gaps[row, 1] = clusters[member], inner[member], gap
+        merged = clusters[first] | clusters[second]
+        for a in range(count):
+            if merged >> a & 1:
+                clusters[a], inner[a] = merged, gap
+    return 2 * (count - 1)
 
 
-def _boxes_along_axis(edges: Edges, siblings: list[int]) -> list[Box]:
-    """Bounding boxes, on the picture's axes unless the mark is clearly turned."""
-    borders = [edges.of(shape) for shape in siblings]
-    points = np.concatenate(borders)
-    _, (width, height), degrees = cv2.minAreaRect(points)
-    _, _, upright_width, upright_height = cv2.boundingRect(points)
-    if width * height < 0.8 * upright_width * upright_height:
-        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-        points = points @ np.array([[cos, -sin], [sin, cos]], np.float32)
-    starts = np.cumsum([0, *map(len, borders[:-1])])
-    corners = np.minimum.reduceat(points, starts) + 0.5, np.maximum.reduceat(points, starts) - 0.5
-    return list(map(tuple, np.concatenate(corners, axis=1).tolist()))
+@kernel
+def _by_lanes(boxes: Matrix, sets: Integers, gaps: Matrix, row: int) -> int:
+    """List, from `row` on, both sides of each empty lane, with their own lanes' width and its."""
+    count = len(boxes) - 1
+    before, widths = np.zeros(count, np.int64), np.zeros(count)
+    for axis in range(2):
+        lanes, passed, reach = 0, 0, 0.0
+        for _ in range(count):
+            first = -1
+            for a in range(count):
+                if not passed >> a & 1 and (first < 0 or boxes[a, axis] < boxes[first, axis]):
+                    first = a
+            if passed and boxes[first, axis] > reach - 1:
+                before[lanes], widths[lanes] = passed, boxes[first, axis] - reach + 1
+                lanes += 1
+            reach = max(reach, boxes[first, axis + 2]) if passed else boxes[first, axis + 2]
+            passed |= 1 << first
+        for lane in range(lanes):
+            usual, left, right = widths[lane] / 2 if lanes == 1 else 0.0, 0.0, 0.0
+            for other in range(lanes):
+                if other != lane:
+                    # The geometric mean, since one wide lane must not make the usual one wide.
+                    usual += math.log(widths[other] + 1) / (lanes - 1)
+                    left = max(left, widths[other] if other < lane else 0.0)
+                    right = max(right, widths[other] if other > lane else 0.0)
+            usual = usual if lanes == 1 else math.exp(usual) - 1
+            sets[row], sets[row + 1] = before[lane], passed & ~before[lane]
+            gaps[row, 0] = (left + usual) / 2 if left else usual * _LEADING
+            gaps[row + 1, 0] = (right + usual) / 2 if right else usual
+            gaps[row, 1] = gaps[row + 1, 1] = widths[lane]
+            row += 2
+    return row
 
 
-def union(boxes: list[Box]) -> Box:
-    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-    return min(lefts), min(tops), max(rights), max(bottoms)
+@kernel
+def _saliences(boxes: Matrix, sets: Integers, gaps: Matrix) -> Matrix:
+    """A device is set apart, not tiny, not nearly everything, compact, and larger than a letter.
 
-
-def _sides(box: Box) -> tuple[float, float]:
-    return max(1.0, box[2] - box[0] + 1), max(1.0, box[3] - box[1] + 1)
+    The last of `sets` is filled here, with the initial of a line of lettering.
+    """
+    count = len(boxes) - 1
+    width, height = boxes[count, 2] - boxes[count, 0] + 1, boxes[count, 3] - boxes[count, 1] + 1
+    floor, axis = _GAP_FLOOR * max(width, height), 0 if width > height else 1
+    line = max(width, height) > _LINE * min(width, height) and count > 2
+    first = 0
+    for a in range(count):
+        first = a if boxes[a, axis] < boxes[first, axis] else first
+    for a in range(count if line else 0):
+        if boxes[a, axis] + boxes[a, axis + 2] <= 2 * boxes[first, axis + 2]:
+            sets[-1] |= 1 << a
+    saliences = np.zeros(len(sets))
+    for row in range(len(sets)):
+        if sets[row] == 0 or sets[row] == (1 << count) - 1:
+            continue
+        left = top = 1e30
+        right = bottom = -1e30
+        others, weight = 0.0, 0.0
+        for a in range(count):
+            if sets[row] >> a & 1:
+                left, top = min(left, boxes[a, 0]), min(top, boxes[a, 1])
+                right, bottom = max(right, boxes[a, 2]), max(bottom, boxes[a, 3])
+            else:
+                side = max(boxes[a, 2] - boxes[a, 0], boxes[a, 3] - boxes[a, 1]) + 1
+                others, weight = others + side * side, weight + side
+        short, long = min(right - left, bottom - top) + 1, max(right - left, bottom - top) + 1
+        apart = (gaps[row, 1] + floor) / (gaps[row, 0] + gaps[row, 1] + 2 * floor) / 0.75
+        apart = min(1.0, apart) * min(1.0, long * weight / others / 1.3) ** 0.5
+        low, high = (top, bottom) if axis else (left, right)
+        if row == len(sets) - 1:
+            apart = _INITIAL
+        elif line and low > boxes[count, axis] + floor and high < boxes[count, axis + 2] - floor:
+            apart *= _MIDDLE
+        saliences[row] = (
+            apart
+            * min(1.0, 1.5 * long / min(width, height)) ** 0.5
+            * min(1.0, 4 * (1.02 - short * long / (width * height))) ** 0.7
+            * min(1.0, 1.4 * short / long) ** 0.4
+        )
+    return saliences

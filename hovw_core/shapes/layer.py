@@ -10,7 +10,8 @@ import numpy as np
 from ..params import check_shape_count
 from .borders import read_shapes
 from .edges import smooth_edges
-from .grouping import Box, union
+
+Box = tuple[float, float, float, float]  # left, top, right, bottom
 
 BACKGROUND = -1
 
@@ -39,7 +40,10 @@ class Layer:
         return boxes
 
     def box(self, roots: Sequence[int]) -> Box:
-        return union([self._boxes[root] for root in roots])
+        if len(roots) == 1:
+            return self._boxes[roots[0]]
+        lefts, tops, rights, bottoms = zip(*[self._boxes[root] for root in roots], strict=True)
+        return min(lefts), min(tops), max(rights), max(bottoms)
 
     def members(self, roots: Sequence[int], filled: bool) -> list[int]:
         """`roots`, followed by everything nested in them unless they are taken as `filled`."""
@@ -50,4 +54,5 @@ class Layer:
 
     def convexity(self, shape: int) -> float:
         border = self.edges.of(shape)
+        border = np.ascontiguousarray(border[:: 1 + len(border) // 100])
         return cv2.contourArea(border) / max(cv2.contourArea(cv2.convexHull(border)), 1.0)

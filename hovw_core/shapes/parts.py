@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from ..errors import BadRecordError
 from ..records.schema import Record, require_stage
-from .grouping import Box, groups
-from .layer import BACKGROUND, Layer
+from .grouping import groups
+from .layer import BACKGROUND, Box, Layer
 
 KINDS = ("whole", "silhouette", "inside", "group", "colour")
 MAX_PARTS = 8
@@ -26,7 +26,8 @@ MIN_SALIENCE = 0.3
 MIN_EXTENT = 0.12
 # A frame holds this share of its siblings' area, and a ring's inner edge this share of the ring's.
 FRAME_SHARE, RING_SHARE = 0.6, 0.55
-GROUPS = 3
+# With more pieces than this, as in a word, filling them in makes no new figure.
+SILHOUETTE_PIECES = 4
 
 
 class Part(NamedTuple):
@@ -86,13 +87,14 @@ def _within(part: Part) -> Iterator[Part]:
     layer, salience = part.layer, part.salience
     if salience < MIN_SALIENCE:
         return
-    if any(layer.children[root] for root in part.roots):
+    figure = layer.area[part.roots[0]] * SILHOUETTE_PIECES > part.area
+    if figure and any(layer.children[root] for root in part.roots):
         yield Part(salience * SILHOUETTE, "silhouette", layer, part.roots, True)
     inner = [*_framed(part)]
     if part.kind != "group":
         inner += [
             Part(salience * standing, "group", layer, members, False)
-            for standing, members in groups(layer.edges, part.roots)[:GROUPS]
+            for standing, members in groups(layer.edges, part.roots)
         ]
     for found in inner:
         yield found

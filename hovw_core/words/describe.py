@@ -11,7 +11,7 @@ from ..features.grid import CELLS, VIEWS, polar_grids
 from ..features.outline import sample_outline
 from ..records.schema import Record
 from ..shapes.parts import KINDS, Part, read_parts
-from .lanes import lanes, rarity
+from .lanes import pieces_lane, rarity, upright_lane
 from .model import Floats, Model, Projection
 from .signature import (
     HARMONICS,
@@ -34,9 +34,8 @@ MIN_OUTLINE_SHARE = 0.5
 
 def describe(record: Record, features: NDArray[np.float64], model: Model) -> Signatures:
     mark = sketch(record, features, model.grid, model.node)
-    vectors = lanes(mark, model)
-    mark.parts["rarity"] = _shares(rarity(vectors["upright"], model.common_parts))
-    mark.headers["rarity"] = _shares(rarity(vectors["pieces"], model.common_pieces))
+    mark.parts["rarity"] = _shares(rarity(upright_lane(mark, model), model.common_parts))
+    mark.headers["rarity"] = _shares(rarity(pieces_lane(mark, model), model.common_pieces))
     mark.headers["model"] = list(bytes.fromhex(model.hash))
     return mark
 

@@ -4,6 +4,7 @@
 "pieces" has one for the mark, which does not depend on where its shapes lie.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..jit import kernel
 from .model import Floats, Model, Projection
 from .signature import NODE_STEP, Rows, Signatures
 
@@ -18,8 +20,9 @@ NEIGHBOURS = 10
 
 
 def unit(rows: NDArray[Any]) -> Floats:
+    """Scaled to length 1 along the last axis."""
     rows = rows.astype(np.float32, copy=False)
-    scaled: Floats = rows / (np.sqrt(np.einsum("...i,...i", rows, rows))[..., None] + 1e-12)
+    scaled: Floats = rows / np.sqrt(np.vecdot(rows, rows) + 1e-20)[..., None]
     return scaled
 
 
@@ -28,25 +31,34 @@ def unit_grids(grids: NDArray[Any]) -> Floats:
     return unit(grids.reshape(*grids.shape[:2], -1)).reshape(grids.shape)
 
 
+@kernel
 def turn_free(grids: Floats, frequencies: NDArray[np.int64]) -> Floats:
     """Products of harmonics of one frequency: a turn shifts both phases alike, and so cancels."""
-    first, second, weights, groups = _products(tuple(frequencies.tolist()))
-    products = (grids[..., first] * grids[..., second]).sum(axis=2) * weights
-    # Back to the scale of the harmonics themselves, or the strongest frequency would rule.
-    energies = (grids * grids).sum(axis=2) @ groups
-    products /= np.sqrt(energies + 1e-3)[..., frequencies[first]]
-    steady = grids[:, :, 0, frequencies == 0]
-    return np.concatenate((steady, products), axis=2).reshape(len(grids), -1)
-
-
-@cache
-def _products(
-    frequencies: tuple[int, ...],
-) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats, Floats]:
-    each = np.array(frequencies)
-    first, second = np.nonzero(np.triu((each[:, None] == each) & (each > 0)))
-    weights = np.where(first == second, 1, 2**0.5).astype(np.float32)
-    return first, second, weights, np.eye(each[-1] + 1, dtype=np.float32)[each]
+    count, size = len(frequencies), 0
+    for a in range(count):
+        for b in range(a, count):
+            size += frequencies[a] == frequencies[b] and (a == b or frequencies[a] > 0)
+    products = np.empty((len(grids), grids.shape[1] * size), np.float32)
+    energies = np.empty(frequencies[-1] + 1, np.float32)
+    for part in range(len(grids)):
+        at = 0
+        for view in range(grids.shape[1]):
+            real, imaginary = grids[part, view, 0], grids[part, view, 1]
+            energies[:] = 1e-3
+            for a in range(count):
+                energies[frequencies[a]] += real[a] ** 2 + imaginary[a] ** 2
+            for a in range(count):
+                if frequencies[a] == 0:  # no turn changes these
+                    products[part, at] = real[a]
+                    at += 1
+                    continue
+                # Back to the scale of the harmonics, or the strongest frequency would rule.
+                scale, b = 1 / math.sqrt(energies[frequencies[a]]), a
+                while b < count and frequencies[b] == frequencies[a]:
+                    product = real[a] * real[b] + imaginary[a] * imaginary[b]
+                    products[part, at] = product * scale * (1.0 if a == b else math.sqrt(2))
+                    at, b = at + 1, b + 1
+    return products
 
 
 def summed_waves(nodes: Rows, starts: NDArray[np.int64], waves: Projection) -> Floats:
@@ -63,12 +75,20 @@ def _phases(count: int) -> Floats:
     return np.linspace(0, 2 * np.pi, count, endpoint=False, dtype=np.float32)
 
 
+def upright_lane(marks: Signatures, model: Model) -> Floats:
+    return unit(model.upright(unit_grids(marks.parts["grid"]).reshape(len(marks.parts), -1)))
+
+
+def pieces_lane(marks: Signatures, model: Model) -> Floats:
+    return unit(model.pieces(summed_waves(marks.nodes, marks.starts("nodes"), model.waves)))
+
+
 def lanes(marks: Signatures, model: Model) -> dict[str, Floats]:
     grids = unit_grids(marks.parts["grid"])
     return {
-        "upright": unit(model.upright(grids.reshape(len(grids), -1))),
+        "upright": upright_lane(marks, model),
         "turned": unit(model.turned(turn_free(grids, model.frequencies))),
-        "pieces": unit(model.pieces(summed_waves(marks.nodes, marks.starts("nodes"), model.waves))),
+        "pieces": pieces_lane(marks, model),
     }
 
 
@@ -85,10 +105,25 @@ def lane_vectors(
 
 
 def rarity(vectors: Floats, common: Floats) -> Floats:
-    """How far each lane vector is from its nearest common ones: near 0 for a disc.
+    """How far each lane vector is from its nearest among the columns of `common`: 0 for a disc.
 
     The very nearest is left out, so that a mark which the model has seen is treated as any other.
     """
-    nearest = np.partition(vectors @ common.T, -NEIGHBOURS - 1, axis=1)[:, -NEIGHBOURS - 1 :]
-    distance: Floats = 1 - (nearest.sum(axis=1) - nearest.max(axis=1)) / NEIGHBOURS
-    return distance
+    return _mean_shortfall(vectors @ common)
+
+
+@kernel
+def _mean_shortfall(cosines: Floats) -> Floats:
+    shortfalls = np.zeros(len(cosines), np.float32)
+    highest = np.empty(NEIGHBOURS + 1, np.float32)  # ascending
+    for row in range(len(cosines)):
+        highest[:] = -1
+        for cosine in cosines[row]:
+            if cosine > highest[0]:
+                at = 0
+                while at < NEIGHBOURS and highest[at + 1] < cosine:
+                    highest[at], at = highest[at + 1], at + 1
+                highest[at] = cosine
+        for at in range(NEIGHBOURS):
+            shortfalls[row] += (1 - highest[at]) / NEIGHBOURS
+    return shortfalls

@@ -52,8 +52,8 @@ def learn_model(records: Sequence[Record], k: int) -> Model:
     vectors = lanes(Signatures.join(marks), model)
     return replace(
         model,
-        common_parts=_spread(vectors["upright"], COMMON_PARTS),
-        common_pieces=_spread(vectors["pieces"], COMMON_PIECES),
+        common_parts=_spread(vectors["upright"], COMMON_PARTS).T.copy(),
+        common_pieces=_spread(vectors["pieces"], COMMON_PIECES).T.copy(),
     )
 
 

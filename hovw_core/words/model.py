@@ -40,7 +40,7 @@ class Model:
     upright: Projection
     turned: Projection
     pieces: Projection
-    # Lane vectors of ordinary marks. Whatever is close to many of them counts for less.
+    # Ordinary marks' lane vectors, as columns. Whatever is close to many of them counts for less.
     common_parts: Floats
     common_pieces: Floats
     chances: NDArray[np.float64]  # (2, n) distances, and the share of unrelated pairs as close

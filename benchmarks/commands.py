@@ -56,7 +56,7 @@ COMMANDS = {
     "hovw-eval": "hovw-eval all-hits.jsonl --pairs pairs.csv",
     "hovw-report": "head -n 2000 all-hits.jsonl | hovw-report marks.idx -o report.html",
     "hovw-show": "head -n 1 trees.jsonl | hovw-show -o tree.png",
-    "hovw-watch": "rm -f seen*; hovw-watch marks.idx query --state seen; test $? != 1",
+    "hovw-watch": "rm -f seen*; hovw-watch marks.idx query --state seen; [[ $? = [03] ]]",
     "hovw-uspto marks": "hovw-uspto marks uspto/apc-sample.zip",
     "hovw-uspto oppositions": "hovw-uspto oppositions uspto/tt251014.zip 2> counts.txt",
 }

@@ -8,7 +8,6 @@ DATA holds brands/register, brands/queries and brands/pairs.tsv. Each step keeps
 WORK/figures.json. `build` goes on where it was interrupted. Measure on an idle machine.
 """
 
-import os
 import random
 import shutil
 import sqlite3
@@ -104,7 +103,6 @@ def build(work: Path, data: Path, marks: int) -> None:
 @click.option("--sample", default=20, show_default=True, help="Queries to rank exhaustively.")
 def measure(work: Path, data: Path, only: tuple[str, ...], sample: int) -> None:
     """Measure the index that `build` left."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     bench = Measurements(work, data / "brands", sample)
     for step in only or STEPS:
         getattr(bench, step)()

@@ -25,6 +25,7 @@ from .search.duplicates import duplicate_groups
 from .search.formats import Hit
 from .search.options import DUPLICATE_DISTANCE, SearchOptions
 from .search.searcher import Searcher
+from .threads import one_blas_thread
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -36,6 +37,7 @@ Inputs: TypeAlias = "Input | Iterable[Input]"
 OnError = Callable[[str, Exception], None]
 
 
+@one_blas_thread()
 def describe(image: Input, until: str = "tree", *, preset: str = "default") -> Record:
     """One image's record, as the stage commands up to `until` would write it.
 

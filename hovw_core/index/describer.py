@@ -9,6 +9,7 @@ from ..pipeline import Settings, advance
 from ..records.images import ImageSource
 from ..records.schema import Record
 from ..records.staging import at_stage
+from ..threads import one_blas_thread
 from ..trees.clusters import Clusters, assign_cluster
 from .entries import VECTORS_ONLY, Entry, Lanes, lanes_of, make_entry
 from .snapshot import Snapshot
@@ -40,6 +41,7 @@ class Describer:
             return replace(describer, clusters=Clusters.from_bytes(snapshot.blob("clusters")))
         return describer
 
+    @one_blas_thread()
     def describe(
         self, item: ImageSource | Record, thumbnail: bool, region: Box | None = None
     ) -> Record:
@@ -59,6 +61,7 @@ class Describer:
             return assign_cluster(record, self.clusters)
         return record
 
+    @one_blas_thread()
     def prepare(self, item: ImageSource | Record) -> tuple[Entry, Lanes]:
         """All the work on a new mark that can be done outside the writer."""
         entry = make_entry(self.describe(item, self.settings["thumbnails"]), self.preset)

@@ -94,7 +94,12 @@ class SegmentFile:
         probes = math.ceil(max(PROBES / math.sqrt(share), enough))
         selector = None if allowed is None else faiss.IDSelectorBitmap(allowed.bitmap)
         parameters = faiss.SearchParametersIVF(nprobe=min(probes, self.index.nlist), sel=selector)
-        scores, keys = self.index.search(_codes(queries), k, params=parameters)
+        threads = faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(1)  # on a busy machine they wait longer than the search takes
+        try:
+            scores, keys = self.index.search(_codes(queries), k, params=parameters)
+        finally:
+            faiss.omp_set_num_threads(threads)
         return np.where(keys < 0, -np.inf, scores / SCALE**2).astype(np.float32), keys
 
     def is_intact(self) -> bool:

@@ -11,6 +11,7 @@ from ..index.entries import VECTOR_LANE
 from ..index.selection import Selection
 from ..index.snapshot import Snapshot
 from ..parallel import Failure
+from ..threads import one_blas_thread
 from .options import DUPLICATE_DISTANCE, SearchOptions
 from .searcher import Searcher
 
@@ -45,6 +46,7 @@ def duplicate_groups(
     return sorted(groups.values(), key=lambda group: (-len(group), group))
 
 
+@one_blas_thread()
 def _close_marks(searcher: Searcher, max_distance: float, mark_id: str) -> list[str]:
     with searcher.index.snapshot() as snapshot:
         key = snapshot.key_of(mark_id)

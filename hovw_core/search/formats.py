@@ -10,6 +10,7 @@ import orjson
 from ..index.facts import leaves
 from ..records.jsonl import dumps
 from ..records.tables import csv_line
+from .reasons import reason
 
 Hit = dict[str, Any]
 
@@ -36,20 +37,6 @@ class Layout(NamedTuple):
         return b"".join(map(dumps, hits))
 
 
-def match_text(hit: Hit) -> str:
-    """Why a hit matched, in a few words."""
-    match = hit.get("match") or {}
-    parts = match.get("query_part", "whole"), match.get("part", "whole")
-    words = [
-        match.get("channel"),
-        None if set(parts) <= {"whole", None} else "{} ~ {}".format(*parts),
-    ]
-    if match.get("rotation"):
-        words.append(f"turned {match['rotation']:.0f}")
-    words += [change for change in ("mirrored", "reversed", "skewed") if match.get(change)]
-    return ", ".join(filter(None, words))
-
-
 def plain(value: Any) -> str:
     """A metadata value as one cell."""
     if isinstance(value, list):
@@ -67,7 +54,7 @@ def csv_header(fields: Sequence[str]) -> str:
 def csv_rows(hits: Iterable[Hit], fields: Sequence[str]) -> str:
     """One row a hit, with a column for each of the metadata `fields`."""
     return "".join(
-        csv_line([*map(hit.get, _CSV_COLUMNS[:-1]), match_text(hit), *_cells(hit, fields)])
+        csv_line([*map(hit.get, _CSV_COLUMNS[:-1]), reason(hit), *_cells(hit, fields)])
         for hit in hits
     )
 
@@ -110,7 +97,7 @@ def _table_row(hit: Hit) -> list[str]:
     if len(meta) > _TABLE_META_WIDTH:
         meta = meta[: _TABLE_META_WIDTH - 3] + "..."
     chance = f"{hit['chance']:.2g}" if "chance" in hit else ""
-    cells = str(hit["rank"]), f"{hit['distance']:.4f}", chance, hit["id"], match_text(hit), meta
+    cells = str(hit["rank"]), f"{hit['distance']:.4f}", chance, hit["id"], reason(hit), meta
     return [_printable(cell) for cell in cells]
 
 

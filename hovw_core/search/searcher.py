@@ -17,6 +17,7 @@ from ..index.reader import Index
 from ..index.snapshot import Snapshot
 from ..records.images import ImageSource
 from ..records.schema import Record
+from ..threads import one_blas_thread
 from .formats import Hit
 from .options import SearchOptions
 from .ranking import Ranker, Ranking
@@ -85,6 +86,7 @@ class Searcher:
             self._rankers[kind] = _new_ranker(kind, snapshot)
         return self._rankers[kind]
 
+    @one_blas_thread()
     def _hits(
         self, snapshot: Snapshot, record: Record, options: SearchOptions, indexed: bool = False
     ) -> list[Hit]:

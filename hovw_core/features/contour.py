@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..jit import kernel
-from .edges import Edges
+from .sides import Sides
 
 _SAMPLES = 128
 _DIRECTIONS = 32
@@ -21,16 +21,16 @@ _CURVATURE_WINDOW = np.exp(-0.5 * (np.arange(-_REACH, _REACH + 1) / 1.5) ** 2)
 _CURVATURE_WINDOW /= _CURVATURE_WINDOW.sum()
 
 
-def contour_measures(edges: Edges) -> NDArray[np.float64]:
+def contour_measures(sides: Sides) -> NDArray[np.float64]:
     """(n, 4) measures, invariant to rotation, translation and scale. All are 1 for a disc.
 
     Curvature is taken on the shape scaled to a perimeter of 2 pi, since equation 5 as printed
     would change with size.
     """
-    count = len(edges.starts) - 1
+    count = len(sides.starts) - 1
     samples = np.empty((count, _SAMPLES, 2))
     measures = np.empty((count, 4))
-    _resample(edges.points, edges.starts, np.empty((2, len(edges.points), 3)), samples, measures)
+    _resample(sides.points, sides.starts, np.empty((2, len(sides.points), 3)), samples, measures)
     _measure(samples, np.empty((3, _SAMPLES)), measures)
     return measures
 

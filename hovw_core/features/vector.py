@@ -6,15 +6,15 @@ from numpy.typing import NDArray
 from ..errors import BadRecordError
 from ..shapes.borders import Shapes
 from .contour import contour_measures
-from .edges import find_edges
+from .sides import find_sides
 from .zernike import zernike_magnitudes
 
 
 def shape_features(shapes: Shapes) -> NDArray[np.float64]:
     """(n, 29): 25 Zernike magnitudes, circularity, bending energy, eccentricity, convexity."""
-    edges = find_edges(shapes)
+    sides = find_sides(shapes)
     with np.errstate(invalid="ignore"):
-        features = np.concatenate((zernike_magnitudes(edges), contour_measures(edges)), axis=1)
+        features = np.concatenate((zernike_magnitudes(sides), contour_measures(sides)), axis=1)
     if not np.isfinite(features).all():
         raise BadRecordError("a shape's border encloses nothing; run hovw-shapes again")
     return features.round(6)

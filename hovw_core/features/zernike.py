@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..jit import kernel
-from .edges import Edges
+from .sides import Sides
 
 ORDER = 8
 MOMENTS = tuple((p, q) for p in range(ORDER + 1) for q in range(p % 2, p + 1, 2))
@@ -48,15 +48,15 @@ _POLYNOMIALS = _polynomials().view(np.float64)
 _ROW_SUMS = _row_sums()
 
 
-def zernike_magnitudes(edges: Edges) -> NDArray[np.float64]:
+def zernike_magnitudes(sides: Sides) -> NDArray[np.float64]:
     """(n, 25) magnitudes in the order of MOMENTS, invariant to rotation, translation and scale.
 
     A shape's region is all that its edge encloses. The unit disc is centred on the centroid and
     reaches the farthest edge point, and the moments are divided by the area. So |Z00| is always
     1 / pi and |Z11| is always 0.
     """
-    means = np.zeros((len(edges.starts) - 1, _TERMS, _TERMS))
-    _mean_powers(edges.points, edges.starts, np.empty((_TERMS + 1, _TERMS)), means)
+    means = np.zeros((len(sides.starts) - 1, _TERMS, _TERMS))
+    _mean_powers(sides.points, sides.starts, np.empty((_TERMS + 1, _TERMS)), means)
     moments = means.reshape(len(means), -1) @ _POLYNOMIALS
     magnitudes: NDArray[np.float64] = np.abs(moments.view(np.complex128))
     return magnitudes

@@ -10,6 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import BadRecordError
+from ..jit import kernel
+
+# No picture of a mark comes near this; it bounds the work that a made-up record can ask for.
+MAX_BORDER_PIXELS = 8_000_000
 
 
 class Shapes(NamedTuple):
@@ -28,6 +32,31 @@ class Shapes(NamedTuple):
     def border(self, shape: int) -> NDArray[np.int32]:
         return self.points[self.starts[shape] : self.starts[shape + 1]]
 
+    def lengths(self) -> NDArray[np.int64]:
+        """(n,) the steps from pixel to pixel round each border: at least one a corner."""
+        lengths = np.zeros(len(self.parent), np.int64)
+        if _count_steps(self.points, self.starts, lengths) > MAX_BORDER_PIXELS:
+            raise BadRecordError(
+                f"the shapes' borders are longer than {MAX_BORDER_PIXELS:,} pixels"
+            )
+        return lengths
+
+
+@kernel
+def _count_steps(
+    corners: NDArray[np.int32], starts: NDArray[np.int32], lengths: NDArray[np.int64]
+) -> int:
+    total = 0
+    for shape in range(len(lengths)):
+        border, length = corners[starts[shape] : starts[shape + 1]], 0
+        x, y = border[-1, 0], border[-1, 1]
+        for corner in range(len(border)):
+            length += max(abs(border[corner, 0] - x), abs(border[corner, 1] - y), 1)
+            x, y = border[corner, 0], border[corner, 1]
+        lengths[shape] = length
+        total += length
+    return total
+
 
 def trace(
     mask: NDArray[np.uint8], min_area: float, max_shapes: int
@@ -41,26 +70,17 @@ def trace(
     borders, links = cv2.findContours(mask, cv2.RETR_TREE, cv2.CHAIN_APPROX_SIMPLE)
     if not borders:
         return [], 0
-    parents = links[0, :, 3]
-    sizes = np.fromiter(map(len, borders), np.intp, len(borders))
-    starts = np.cumsum(sizes) - sizes
-    points = np.concatenate(borders)[:, 0].astype(np.int64)
-    following = np.arange(1, len(points) + 1)
-    following[starts + sizes - 1] = starts
-    steps = points[following] - points
-    twice_area = np.add.reduceat(points[:, 0] * steps[:, 1] - points[:, 1] * steps[:, 0], starts)
-    pixels = np.add.reduceat(np.maximum(np.abs(steps[:, 0]), np.abs(steps[:, 1])), starts)
-    holes = twice_area > 0
-    # Pick's theorem: an object owns the pixels on its border and a hole does not.
-    areas = (np.abs(twice_area) + np.where(holes, -pixels, pixels)) // 2 + 1
-    order = np.lexsort((starts, ~holes, -areas))
-    wanted = order[areas[order] >= min_area * areas[parents < 0].sum()]
-    if not len(wanted):
-        wanted = order
+    parents = links[0, :, 3].tolist()
+    measures = np.array([(len(border), 0) for border in borders], np.int64)
+    _measure(np.concatenate(borders), measures)
+    areas, holes = measures.T.tolist()
+    order = sorted(range(len(borders)), key=lambda shape: (-areas[shape], -holes[shape]))
+    least = min_area * sum(area for area, parent in zip(areas, parents, strict=True) if parent < 0)
+    wanted = [shape for shape in order if areas[shape] >= least] or order
     numbers = {-1: -1}
     entries: list[dict[str, Any]] = []
-    for shape in wanted[:max_shapes].tolist():
-        parent = numbers.get(int(parents[shape]))
+    for shape in wanted[:max_shapes]:
+        parent = numbers.get(parents[shape])
         if parent is None:
             continue
         numbers[shape] = len(entries)
@@ -68,11 +88,29 @@ def trace(
             {
                 "parent": parent,
                 "hole": bool(holes[shape]),
-                "area": int(areas[shape]),
+                "area": areas[shape],
                 "points": borders[shape].reshape(-1),
             }
         )
     return entries, len(wanted) - len(entries)
+
+
+@kernel
+def _measure(corners: NDArray[Any], measures: NDArray[np.int64]) -> None:
+    """Each border's area, and 1 if it is a hole. On entry its row starts with its corner count."""
+    end = 0
+    for shape in range(len(measures)):
+        begin, end = end, end + measures[shape, 0]
+        x, y = corners[end - 1, 0, 0], corners[end - 1, 0, 1]
+        twice_area = pixels = 0
+        for corner in range(begin, end):
+            dx, dy = corners[corner, 0, 0] - x, corners[corner, 0, 1] - y
+            twice_area += x * dy - y * dx
+            pixels += max(abs(dx), abs(dy))
+            x, y = corners[corner, 0, 0], corners[corner, 0, 1]
+        # Pick's theorem: an object owns the pixels on its border and a hole does not.
+        measures[shape, 0] = (abs(twice_area) + (-pixels if twice_area > 0 else pixels)) // 2 + 1
+        measures[shape, 1] = twice_area > 0
 
 
 def read_shapes(entries: Sequence[Mapping[str, Any]]) -> Shapes:

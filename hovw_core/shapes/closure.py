@@ -1,8 +1,13 @@
 """Figures that a viewer sees although no ink outlines them."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+
+from ..jit import kernel
 
 Mask = NDArray[np.uint8]
 
@@ -13,18 +18,18 @@ BADGE_RIM, BADGE_FILL = 0.72, 0.45
 # A sparse mark this many times as wide as it is tall is lettering, and closes into a mere bar.
 LINE = 3.5
 _SQUARE = np.ones((3, 3), np.uint8)
-_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+_NONE, _ONE, _LAST, _ALL = map(np.uint64, (0, 1, 63, 2**64 - 1))
 
 
-def implied_layers(mask: Mask) -> list[tuple[str, Mask]]:
-    """The layers "closed" and "carved" of a 0/1 mask, where they say something new.
+def implied_layers(mask: Mask, shapes: Sequence[dict[str, Any]]) -> list[tuple[str, Mask]]:
+    """The layers "closed" and "carved" of a 0/1 mask with these `shapes`, if they say more.
 
     "closed" bridges narrow gaps, so that a striped, cracked or stencilled figure has one outline.
     "carved" is a device that is cut out of a badge and runs off its edge, and so is no hole.
     """
     if max(mask.shape) > LINE * min(mask.shape) and cv2.countNonZero(mask) < 0.5 * mask.size:
         return []
-    borders = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    borders = [shape["points"].reshape(-1, 2) for shape in shapes if shape["parent"] < 0]
     hull = cv2.convexHull(np.concatenate(borders))
     hull_area = cv2.contourArea(hull)
     largest = max(borders, key=cv2.contourArea)
@@ -45,9 +50,32 @@ def _closed(mask: Mask) -> Mask:
     """Closing by an octagon, which is nearly as round as a disc and far cheaper."""
     height, width = mask.shape
     reach = max(2, round(CLOSING_REACH * min(max(height, width), 2 * min(height, width))))
-    straight = round(0.41 * reach)
-    padded = cv2.copyMakeBorder(mask, reach, reach, reach, reach, cv2.BORDER_CONSTANT, value=0)
-    for operation in (cv2.dilate, cv2.erode):
-        padded = operation(padded, _SQUARE, iterations=straight, borderValue=0)
-        padded = operation(padded, _CROSS, iterations=reach - straight, borderValue=0)
-    return np.ascontiguousarray(padded[reach:-reach, reach:-reach], np.uint8)
+    # Each row becomes 64-bit words, with an empty margin that the ink never grows through.
+    margin = reach + 2
+    left = margin // 8 + 1
+    rows = np.zeros((2, height + 2 * margin, 8 * ((width + 16 * left) // 64 + 1)), np.uint8)
+    inside = rows[0, margin:-margin, left : left + (width + 7) // 8]
+    inside[:] = np.packbits(mask, axis=1, bitorder="little")
+    words, spare = rows.view(np.uint64).reshape(2, -1)
+    for _ in range(2):  # the ink grows, and then the ground grows back
+        _grow(words, spare, rows.shape[2] // 8, reach, round(0.41 * reach))
+        np.invert(words, out=words)
+    return np.unpackbits(inside, axis=1, count=width, bitorder="little")
+
+
+@kernel
+def _grow(
+    words: NDArray[np.uint64], spare: NDArray[np.uint64], stride: int, steps: int, squares: int
+) -> None:
+    """Dilate rows of `stride` words, first by 3 x 3 squares and then by crosses."""
+    before, here, after = words[stride - 1 :], words[stride:-stride], words[stride + 1 :]
+    above, below, grown = words, words[2 * stride :], spare[stride:]
+    for step in range(steps + squares):
+        # A square is a step sideways and a step up and down; a cross is both at once.
+        sideways = _ALL if step >= squares else _NONE
+        upright = _NONE if squares <= step < 2 * squares else _ALL
+        for at in range(len(here)):
+            beside = here[at] << _ONE | before[at] >> _LAST | here[at] >> _ONE | after[at] << _LAST
+            grown[at] = here[at] | beside & sideways | (above[at] | below[at]) & upright
+        for at in range(len(here)):
+            here[at] = grown[at]

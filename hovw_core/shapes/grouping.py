@@ -37,7 +37,7 @@ def groups(edges: Edges, siblings: list[int]) -> list[tuple[float, list[int]]]:
     siblings = siblings[:MAX_SIBLINGS]
     if len(siblings) < 2:
         return []
-    xs, ys, begins = _sample(*edges, np.array(siblings))
+    xs, ys, begins = _sample(edges.points, edges.starts, np.array(siblings))
     boxes = _boxes(xs, ys, begins)
     sets, gaps = np.zeros(6 * len(siblings), np.int64), np.zeros((6 * len(siblings), 2))
     count = _by_lanes(boxes, sets, gaps, _by_proximity(xs, ys, begins, sets, gaps))

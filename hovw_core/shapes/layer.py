@@ -1,7 +1,6 @@
 """One layer's hierarchy of shapes, ready to be cut into parts."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import cv2
@@ -27,17 +26,11 @@ class Layer:
         self.area: list[float] = shapes.area.tolist()
         self.length: list[int] = (self.edges.starts[1:] - self.edges.starts[:-1]).tolist()
         self.parent: list[int] = shapes.parent.tolist()
+        self._boxes: list[Box] = self.edges.boxes.tolist()
         # The background's children come last, where its number finds them.
         self.children: list[list[int]] = [[] for _ in range(len(entries) + 1)]
         for shape, parent in enumerate(self.parent):
             self.children[parent].append(shape)
-
-    @cached_property
-    def _boxes(self) -> list[Box]:
-        points, starts = self.edges.points, self.edges.starts[:-1]
-        corners = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
-        boxes: list[Box] = np.concatenate(corners, axis=1).tolist()
-        return boxes
 
     def box(self, roots: Sequence[int]) -> Box:
         if len(roots) == 1:

@@ -31,22 +31,25 @@ def extract_shapes(record: Record, params: ShapeParams) -> Record:
         raise BadImageError("the mask has no ink")
     added: dict[str, Any] = {"canvas": [mask.shape[1], mask.shape[0]], "shapes": shapes}
     if record["preset"] == "default":
-        added |= part_fields([Layer("ink", shapes), *_other_layers(mask, layers[1:], params)])
+        others = _other_layers(mask, shapes, layers[1:], params)
+        added |= part_fields([Layer("ink", shapes), *others])
     if left_out:
         note = f"busy picture: kept the {len(shapes)} largest of {len(shapes) + left_out:,} shapes"
         added["notes"] = [*record.get("notes", ()), note]
     return at_stage(record, "shapes", added, "layers")
 
 
-def _other_layers(ink: Mask, entries: list[Any], params: ShapeParams) -> Iterator[Layer]:
+def _other_layers(
+    ink: Mask, shapes: list[dict[str, Any]], entries: list[Any], params: ShapeParams
+) -> Iterator[Layer]:
     if len(entries) >= MAX_LAYERS:
         raise BadRecordError(f"a record may have at most {MAX_LAYERS} layers")
-    masks = dict(implied_layers(ink))
+    masks = dict(implied_layers(ink, shapes))
     for entry in entries:
         mask, name = decode_layer(entry), entry.get("name")
         if mask.shape != ink.shape or not isinstance(name, str) or name in ("ink", *masks):
             raise BadRecordError("each layer needs a name of its own, and the size of the ink")
         masks[name] = mask
     for name, mask in masks.items():
-        if shapes := trace(mask, params.min_area, params.max_shapes)[0]:
-            yield Layer(name, shapes)
+        if traced := trace(mask, params.min_area, params.max_shapes)[0]:
+            yield Layer(name, traced)

@@ -1,6 +1,6 @@
 """From a mark's parts and features to its signature."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ MIN_OUTLINE_SHARE = 0.5
 
 
 def describe(record: Record, features: NDArray[np.float64], model: Model) -> Signatures:
-    mark = sketch(record, features, model.grid, model.node)
+    mark = sketch(record, features, model.factored_grid, model.node)
     mark.parts["rarity"] = _shares(rarity(upright_lane(mark, model), model.common_parts))
     mark.headers["rarity"] = _shares(rarity(pieces_lane(mark, model), model.common_pieces))
     mark.headers["model"] = list(bytes.fromhex(model.hash))
@@ -41,7 +41,10 @@ def describe(record: Record, features: NDArray[np.float64], model: Model) -> Sig
 
 
 def sketch(
-    record: Record, features: NDArray[np.float64], grid: Projection, node: Projection
+    record: Record,
+    features: NDArray[np.float64],
+    grid: Callable[[Floats], Floats],
+    node: Projection,
 ) -> Signatures:
     """A signature that still lacks its rarities and its model's name."""
     parts = read_parts(record)

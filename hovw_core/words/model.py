@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import HovwError
-from ..features.grid import CELLS
+from ..features.grid import CELLS, SECTORS
 from .codebook import Codebook
 from .modelfile import Arrays, hash_arrays, load_arrays, open_arrays, save_arrays
 from .signature import HARMONICS, NODE_SIZE
@@ -26,6 +26,32 @@ class Projection:
 
     def __call__(self, rows: NDArray[Any]) -> Floats:
         projected: Floats = (rows.astype(np.float32, copy=False) - self.mean) @ self.matrix
+        return projected
+
+
+class FactoredGrid:
+    """A model's `grid` projection at a tenth of the cost.
+
+    Each harmonic weighs the rings and channels at one frequency around the circle, so a Fourier
+    transform of the sectors comes first, and the dense matrix's first sector holds the weights.
+    """
+
+    def __init__(self, dense: Projection, frequencies: NDArray[np.int64]) -> None:
+        count = frequencies[-1] + 1
+        angles = np.outer(np.arange(SECTORS), np.arange(count)) * (-2 * np.pi / SECTORS)
+        self._fourier = np.exp(1j * angles).astype(np.complex64).view(np.float32)
+        places = np.arange(HARMONICS) - np.searchsorted(frequencies, frequencies)
+        self._harmonics = frequencies, slice(None), places
+        real, imaginary = np.split(dense.matrix[::SECTORS].T, 2)
+        self._weights = np.zeros((count, CELLS // SECTORS, places.max() + 1), np.complex64)
+        self._weights[self._harmonics] = real + 1j * imaginary
+        self._offset = dense(np.zeros(CELLS))
+
+    def __call__(self, grids: Floats) -> Floats:
+        spectra = (grids.reshape(-1, SECTORS) @ self._fourier).view(np.complex64)
+        spectra = np.ascontiguousarray(spectra.T).reshape(len(self._weights), len(grids), -1)
+        harmonics = (spectra @ self._weights)[self._harmonics]
+        projected: Floats = np.concatenate((harmonics.real, harmonics.imag)).T + self._offset
         return projected
 
 
@@ -48,6 +74,10 @@ class Model:
     @cached_property
     def hash(self) -> str:
         return hash_arrays(self._to_arrays())
+
+    @cached_property
+    def factored_grid(self) -> FactoredGrid:
+        return FactoredGrid(self.grid, self.frequencies)
 
     def chance(self, distances: Floats) -> NDArray[np.float64]:
         """How often two unrelated marks come at least this close."""

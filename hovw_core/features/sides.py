@@ -5,11 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import BadRecordError
 from ..jit import kernel
 from ..shapes.borders import Shapes
-
-MAX_BORDER_PIXELS = 8_000_000
 
 # The eight neighbours are numbered anticlockwise on the screen, from the east.
 _DIRECTION = np.array([[3, 2, 1], [4, 0, 0], [5, 6, 7]], np.int64)  # by [dy + 1, dx + 1]
@@ -17,37 +14,20 @@ _SIDE_X = np.array([1, 0, 0, 0, -1, 0, 0, 0], np.int64)
 _SIDE_Y = np.array([0, 0, -1, 0, 0, 0, 1, 0], np.int64)
 
 
-class Edges(NamedTuple):
+class Sides(NamedTuple):
     """The midpoints of the pixel sides round each shape, in order."""
 
     points: NDArray[np.float64]  # (E, 3) x, y, and +1 or -1 if the side faces east or west, else 0
     starts: NDArray[np.int64]  # (n + 1,) where each shape begins in `points`
 
 
-def find_edges(shapes: Shapes) -> Edges:
-    """Walk the borders. Unlike them, edges give a hole its true size and a hairline an area."""
-    length = _border_length(shapes.points, shapes.starts)
-    if length > MAX_BORDER_PIXELS:
-        raise BadRecordError(f"the shapes' borders are longer than {MAX_BORDER_PIXELS:,} pixels")
+def find_sides(shapes: Shapes) -> Sides:
+    """Walk the borders. Unlike them, sides give a hole its true size and a hairline an area."""
     # A pixel has four sides. Memory that the walk does not reach is never touched.
-    points = np.empty((4 * (length + len(shapes.parent)), 3))
+    points = np.empty((4 * sum(shapes.lengths().tolist()), 3))
     starts = np.zeros(len(shapes.starts), np.int64)
     _walk(shapes.points, shapes.starts, points, starts)
-    return Edges(points[: starts[-1]], starts)
-
-
-@kernel
-def _border_length(corners: NDArray[np.int32], starts: NDArray[np.int32]) -> int:
-    length = 0
-    for shape in range(len(starts) - 1):
-        last = starts[shape + 1] - 1
-        for corner in range(starts[shape], starts[shape + 1]):
-            length += max(
-                abs(corners[corner, 0] - corners[last, 0]),
-                abs(corners[corner, 1] - corners[last, 1]),
-            )
-            last = corner
-    return length
+    return Sides(points[: starts[-1]], starts)
 
 
 @kernel

@@ -1,11 +1,20 @@
-"""What hovw-words and hovw-cluster share: each either learns a model or applies one."""
+"""What the commands that learn or apply a model share."""
 
 import sys
 
 import click
 from click.core import ParameterSource
 
+from hovw_core.params import DEEP_NETWORK
+
 from ._runner import Stream
+
+network_option = click.option(
+    "--deep-model",
+    "network",
+    metavar="NAME|FOLDER",
+    help=f"Where to load DINOv2-small from: the model hub or a folder.  [default: {DEEP_NETWORK}]",
+)
 
 
 def check_mode(stream: Stream, fit: bool, model: str | None, *fit_options: str) -> None:

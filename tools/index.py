@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hovw_core.params import DEEP_NETWORK
 from hovw_core.records.schema import PRESETS
 from hovw_core.search.options import DUPLICATE_DISTANCE
 
 from ._index_options import batch_of, index_argument, where_option
+from ._models import network_option
 from ._options import (
     ANY_PATH,
     image_options,
@@ -92,8 +94,16 @@ def _weights(context: click.Context, parameter: click.Parameter, pairs: tuple[st
     metavar="H",
     help="Paper preset: the clusters' bandwidth.  [default: estimated]",
 )
+@click.option(
+    "--deep",
+    is_flag=True,
+    help="Add a neural channel, DINOv2, which searches then use too. Needs the deep extra.",
+)
+@network_option
 @wait_option
-def build(stream: Stream, index: Path, wait: float, **options: Any) -> None:
+def build(
+    stream: Stream, index: Path, wait: float, deep: bool, network: str | None, **options: Any
+) -> None:
     """Make an index of images, folders, archives or records.
 
     An existing index is replaced only once the new one is complete. A folder that is not an
@@ -105,6 +115,7 @@ def build(stream: Stream, index: Path, wait: float, **options: Any) -> None:
     from hovw_core.index import changes
     from hovw_core.index.options import BuildOptions
 
+    options["deep"] = network or (DEEP_NETWORK if deep else None)
     counts = changes.build(index, stream.items(), BuildOptions(**options), batch_of(stream), wait)
     _summarise(stream, counts)
 
@@ -262,7 +273,7 @@ def export(stream: Stream, index: Path, where: tuple[str, ...]) -> None:
     type=click.FloatRange(min=0),
     default=DUPLICATE_DISTANCE,
     show_default=True,
-    help="Join marks that are at most this far apart as wholes.",
+    help="Join marks that are at most this far apart.",
 )
 @output_option
 @run_options

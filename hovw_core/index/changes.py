@@ -167,6 +167,12 @@ def _preset_of(items: list[Item]) -> str:
 def _new_state(preset: str, options: BuildOptions) -> tuple[State, dict[str, bytes]]:
     if preset != "paper" and (options.words or options.bandwidth):
         raise OptionError("--words and --bandwidth belong to --preset paper")
+    if options.deep:
+        from ..words.deep import require_extra
+
+        if preset != "default":
+            raise OptionError("--deep belongs to the default preset")
+        require_extra()
     state = State(preset, options.settings())
     if options.model is not None:
         from ..words.modelfile import read_model

@@ -1,7 +1,7 @@
 """Running the remaining stages on a mark or a query, with an index's own preset and model."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import BadImageError, BadRecordError
 from ..imaging.params import BinarizeParams, Box
@@ -13,6 +13,9 @@ from ..threads import one_blas_thread
 from ..trees.clusters import Clusters, assign_cluster
 from .entries import VECTORS_ONLY, Entry, Lanes, lanes_of, make_entry
 from .snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from ..words.deep import Prepared
 
 
 def unlearned(record: Record) -> Record:
@@ -64,7 +67,23 @@ class Describer:
     @one_blas_thread()
     def prepare(self, item: ImageSource | Record) -> tuple[Entry, Lanes]:
         """All the work on a new mark that can be done outside the writer."""
-        entry = make_entry(self.describe(item, self.settings["thumbnails"]), self.preset)
+        return self.finish(self.describe(item, self.settings["thumbnails"]))
+
+    def prepare_for_network(self, item: ImageSource | Record) -> "Prepared":
+        from ..words.deep import prepared
+
+        return prepared(self.describe(item, self.settings["thumbnails"]))
+
+    def with_deep_vectors(self, record: Record) -> Record:
+        """A query as the index's deep channel needs it, if it has one."""
+        if "deep" not in self.settings:
+            return record
+        from ..words.deep import embed, prepared
+
+        return embed([prepared(record)], self.settings["deep"])[0]
+
+    def finish(self, record: Record) -> tuple[Entry, Lanes]:
+        entry = make_entry(record, self.preset)
         if not self.settings["thumbnails"]:
             entry = entry._replace(thumbnail=None)
         return entry, lanes_of([entry], self.preset, self.model)

@@ -11,6 +11,7 @@ from ..batch import Batch
 from ..errors import BadImageError, BadRecordError
 from ..parallel import Failure
 from ..records.sources import ImageSource, Item, apply
+from ..worker import attempt
 from .describer import Describer
 from .entries import Entry, Lanes, checksum, require_dimensions
 from .writer import Stored, Writer
@@ -31,9 +32,11 @@ class Ingest:
         self._has_failures = bool(writer.view().info()["failures"])
 
     def run(self, items: Iterable[Item]) -> None:
-        prepare = partial(apply, Describer.for_marks(self.writer.view()).prepare)
+        describer = Describer.for_marks(self.writer.view())
+        deep = "deep" in describer.settings
+        prepare = partial(apply, describer.prepare_for_network if deep else describer.prepare)
         with closing(self.batch.map(prepare, self._changed(items))) as outcomes:
-            for item, outcome in outcomes:
+            for item, outcome in _through_network(outcomes, describer) if deep else outcomes:
                 name = item.id if isinstance(item, ImageSource) else item.where
                 if isinstance(outcome, Failure):
                     self.fail(name, item.where, outcome.error)
@@ -107,6 +110,20 @@ class Ingest:
         if self.from_scratch and stored.key not in self.seen:
             return given
         return {**orjson.loads(stored.meta or "{}"), **(given or {})}
+
+
+def _through_network(
+    outcomes: Iterable[tuple[Item, Any]], describer: Describer
+) -> Iterator[tuple[Item, Any]]:
+    """One copy of the network, in this process, takes the workers' pictures in batches."""
+    from ..words.deep import batches, embed
+
+    for batch in batches(outcomes):
+        good = [outcome for _, outcome in batch if not isinstance(outcome, Failure)]
+        records = iter(embed(good, describer.settings["deep"]))
+        for item, outcome in batch:
+            failed = isinstance(outcome, Failure)
+            yield item, outcome if failed else attempt(describer.finish, next(records))
 
 
 def _same_bytes(image: ImageSource, stored: Stored) -> bool:

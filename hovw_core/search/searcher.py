@@ -58,7 +58,8 @@ class Searcher:
                 raise OptionError("--region needs an image as the query")
             else:
                 lost = not Path(str(query.get("source", {}).get("path", ""))).is_file()
-            record = Describer.for_queries(snapshot).describe(query, lost, options.region)
+            describer = Describer.for_queries(snapshot)
+            record = describer.with_deep_vectors(describer.describe(query, lost, options.region))
             hits = self._hits(snapshot, record, options)
         if hits and lost and record.get("thumbnail") and "crop" in record:
             hits[0]["query_thumbnail"] = {"jpeg": record["thumbnail"], "crop": record["crop"]}

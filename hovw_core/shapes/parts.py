@@ -21,7 +21,7 @@ LAYERS = {
     "carved": ("inside", 0.8),
 }
 OTHER_LAYER = ("colour", 0.75)
-MIN_SALIENCE = 0.3
+MIN_SALIENCE = 0.4
 # A part is at least this share of the mark's mean side.
 MIN_EXTENT = 0.12
 # A frame holds this share of its siblings' area, and a ring's inner edge this share of the ring's.

@@ -1,0 +1,47 @@
+"""Learn the deep channel's whitening from the drawings that drawings.py renders.
+
+python benchmarks/whitening.py DRAWINGS hovw_core/words/deep.model
+"""
+
+from itertools import combinations
+from pathlib import Path
+
+import click
+import numpy as np
+
+from hovw_core.params import DEEP_NETWORK
+from hovw_core.pipeline import Settings, advance
+from hovw_core.records.images import ImageSource
+from hovw_core.words import deep
+from hovw_core.words.modelfile import save_arrays
+from hovw_core.words.projections import discriminant
+
+EVERY_NTH_FAMILY, EVERY_NTH_LOOSE_MARK = 7, 5
+SIZE = 128
+
+
+def features_and_pairs(training: Path, network: deep.Network):
+    families = sorted(path for path in training.iterdir() if path.is_dir())[::EVERY_NTH_FAMILY]
+    paths, pairs = sorted(training.glob("*.png"))[::EVERY_NTH_LOOSE_MARK], []
+    for family in families:
+        members = sorted(family.iterdir())[:5]
+        pairs += combinations(range(len(paths), len(paths) + len(members)), 2)
+        paths += members
+    records = (advance(ImageSource.from_path(str(path)), "shapes", Settings()) for path in paths)
+    wholes = deep.batches(deep.draw_views(record)[0] for record in records)
+    return np.concatenate([network.features(np.stack(batch)) for batch in wholes]), np.array(pairs)
+
+
+@click.command()
+@click.argument("drawings", type=click.Path(exists=True, path_type=Path))
+@click.argument("out", type=click.Path(path_type=Path))
+def main(drawings: Path, out: Path) -> None:
+    network = deep.Network(DEEP_NETWORK)
+    features, pairs = features_and_pairs(drawings / "training", network)
+    whitening = discriminant(features, tuple(pairs.T), SIZE, caution=1.0, flatten=0.25)
+    arrays = {"mean": whitening.mean, "matrix": whitening.matrix, "network": network.fingerprint}
+    out.write_bytes(save_arrays(deep.KIND, arrays))
+
+
+if __name__ == "__main__":
+    main()

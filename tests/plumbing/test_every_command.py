@@ -33,6 +33,8 @@ READERS = {
     "hovw-cluster --model clusters.model": "tree",
     "hovw-search index": "tree",
     "hovw-eval --classes folders --collection index": "hits",
+    "hovw-report index": "hits",
+    "hovw-show": "shapes",
 }
 each_reader = pytest.mark.parametrize("command", READERS)
 
@@ -101,7 +103,8 @@ def test_empty_input(command, invoke):
     if "--fit" in command:
         assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
     else:
-        assert (result.exit_code, result.stdout, result.stderr) == (0, "", "")
+        assert (result.exit_code, result.stderr) == (0, "")
+        assert not result.stdout_bytes or command.startswith(("hovw-report", "hovw-show"))
 
 
 @each_reader

@@ -1,0 +1,3 @@
+"""Hits as something to hand over: an HTML file, or a PNG contact sheet."""
+
+DEFAULT_TITLE = "Trademark similarity report"

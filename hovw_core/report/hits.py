@@ -1,0 +1,58 @@
+"""Checking hits that come back from a file or a browser."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..errors import BadRecordError
+from ..records.jsonl import dumps
+
+_LARGEST = 1e9
+
+
+def is_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) < _LARGEST
+
+
+def is_box(value: Any) -> bool:
+    """x, y, width and height."""
+    sound = isinstance(value, list | tuple) and len(value) == 4 and all(map(is_number, value))
+    return sound and min(value[2:]) >= 1
+
+
+def _of(kind: type) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, kind)
+
+
+_REQUIRED = ("query", "id", "rank", "distance")
+_HIT = {
+    **dict.fromkeys(("query", "id"), _of(str)),
+    **dict.fromkeys(("rank", "distance", "chance"), is_number),
+    **dict.fromkeys(("match", "meta", "settings", "query_meta", "query_source"), _of(dict)),
+    "query_notes": _of(list),
+    "query_thumbnail": lambda value: (
+        isinstance(value, dict) and isinstance(value.get("jpeg"), str) and is_box(value.get("crop"))
+    ),
+}
+_MATCH = {
+    **dict.fromkeys(("channel", "part", "query_part"), _of(str)),
+    **dict.fromkeys(("box", "query_box"), is_box),
+    "rotation": is_number,
+}
+
+
+def is_failure(line: Mapping[str, Any]) -> bool:
+    """Whether this is a line of `hovw-search --failures`."""
+    return isinstance(line.get("query"), str) and isinstance(line.get("error"), str)
+
+
+def checked_hit(hit: Any) -> dict[str, Any]:
+    """The hit without its null fields."""
+    for name in _REQUIRED:
+        if not isinstance(hit, dict) or hit.get(name) is None:
+            raise BadRecordError(f'not a hit (no field "{name}"); give the output of hovw-search')
+    for fields, tests in ((hit, _HIT), (hit.get("match") or {}, _MATCH)):
+        for name, test in tests.items():
+            if fields.get(name) is not None and not test(fields[name]):
+                raise BadRecordError(f'field "{name}" is not as hovw-search writes it')
+    dumps(hit)  # refuses nesting too deep to print
+    return {name: value for name, value in hit.items() if value is not None}

@@ -1,0 +1,1 @@
+"""Watching an index for new marks that resemble a portfolio."""

@@ -1,0 +1,140 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from hovw_core.watching import state
+from hovw_core.watching import watch as watching
+
+
+@pytest.fixture
+def file(index, invoke, marks, monkeypatch, tmp_path):
+    """`file("a.png", owner="X")` adds a copy of the watched owl to the index."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(marks / "owl-original.png", "ours.png")
+
+    def add(name, picture="owl-original.png", **meta):
+        shutil.copy(marks / picture, name)
+        line = {"hovw": 1, "id": name, "stage": "source", "source": {"path": name}, "meta": meta}
+        invoke("hovw-index", "add", index, input=json.dumps(line).encode())
+
+    return add
+
+
+@pytest.fixture
+def watch(index, invoke, file):
+    def run(*arguments):
+        fixed = index, "ours.png", "--state", "state", "--max-distance", 0.02
+        result = invoke("hovw-watch", *fixed, *arguments, status=None)
+        ids = [json.loads(line)["id"] for line in result.stdout.splitlines()]
+        assert (result.exit_code, result.stderr) == (3 if ids else 0, "")
+        return ids
+
+    return run
+
+
+def test_each_new_mark_is_reported_once(file, watch):
+    assert watch() == []
+    file("copy.png")
+    file("fish.png", "fish-original.png")
+    assert watch() == ["copy.png"]
+    assert watch() == []
+    file("fish.png")  # a new picture under an old id
+    assert watch() == ["fish.png"]
+    assert watch("--again") == ["copy.png", "fish.png"]
+
+
+def test_no_number_of_hits_is_too_many(file, watch, monkeypatch):
+    monkeypatch.setattr(watching, "_FIRST_K", 1)
+    for name in "abcde":
+        file(f"{name}.png")
+    assert len(watch()) == 5
+
+
+def test_own_marks_are_left_out_until_they_change_hands(file, index, invoke, watch):
+    Path("ours.csv").write_text("file,owner\nours.png,Acme Ltd\n")
+    file("a.png", owner="ACME  LTD")
+    file("b.png", owner="Acme Holdings")
+    file("c.png", owner="Other")
+    file("ours.png")
+    own = "--own", "owner~holdings", "--own-field", "Owner", "--metadata", "ours.csv"
+    assert watch(*own) == ["c.png"]
+    Path("sold.csv").write_text("id,owner\na.png,Buyer\n")
+    invoke("hovw-index", "metadata", index, "sold.csv")
+    assert watch(*own) == ["a.png"]
+    assert watch(*own) == []
+
+
+def test_metadata_that_arrives_late_loses_no_alert(file, index, invoke, watch):
+    file("a.png")
+    assert watch("--where", "classes=9") == []
+    Path("late.csv").write_text("id,classes\na.png,9\n")
+    invoke("hovw-index", "metadata", index, "late.csv")
+    assert watch("--where", "classes=9") == ["a.png"]
+
+
+def test_dismissed_pairs_stay_dismissed(file, index, invoke, watch):
+    file("a.png")
+    file("b.png")
+    assert watch("--catch-up") == watch() == []
+    change = "hovw-watch", index, "--state", "state"
+    invoke(*change, "--dismiss", "ours.png", "a.png")
+    assert watch("--again") == ["b.png"]
+    assert "ours.png" in invoke(*change, "--dismiss", "typo.png", "b.png", status=1).stderr
+    invoke(*change, "--restore", "ours.png", "a.png")
+    assert watch("--again") == ["a.png", "b.png"]
+
+
+def test_a_rebuilt_or_restored_index_neither_repeats_nor_hides(file, index, invoke, watch):
+    shutil.copytree(index, "backup")
+    file("a.png")
+    assert watch() == ["a.png"]
+    shutil.rmtree(index)
+    shutil.move("backup", index)
+    file("b.png")
+    assert watch() == ["b.png"]
+    shutil.copy("a.png", "c.png")
+    invoke("hovw-index", "build", index, "a.png", "b.png", "c.png")
+    assert watch() == ["c.png"]
+
+
+def test_a_wider_threshold_or_a_new_picture_looks_at_old_marks(marks, watch):
+    assert watch() == []
+    shutil.copy(marks / "key-original.png", "ours.png")
+    assert str(marks / "key-original.png") in (near := watch())
+    assert len(near) + len(watch("--max-distance", 99)) == 12
+
+
+def test_a_failed_run_loses_no_alert(file, index, invoke, watch, monkeypatch):
+    def crash(_state):
+        raise KeyboardInterrupt
+
+    watch()
+    file("a.png")
+    command = "hovw-watch", index, "ours.png", "--state", "state", "--max-distance", 0.02
+    invoke(*command, "-o", "no/such/folder", status=1)
+    with monkeypatch.context() as patch:
+        patch.setattr(state.WatchState, "save", crash)
+        invoke(*command, status=130)
+    Path("ours.png").rename("away")
+    invoke(*command, status=1)
+    Path("away").rename("ours.png")
+    assert watch() == ["a.png"]
+
+
+def test_an_html_alert_names_what_was_not_searched(file, index, invoke):
+    file("a.png")
+    inputs = "ours.png", "gone.png", "--id", "a.png"
+    invoke("hovw-watch", index, *inputs, "--state", "state", "-o", "alert.html", status=3)
+    assert '<h3><span class="rank">1</span> a.png' in Path("alert.html").read_text()
+    assert "<td>gone.png</td>" in Path("alert.html").read_text()
+
+
+def test_refusals(file, index, invoke):
+    command = "hovw-watch", index, "ours.png", "--state"
+    assert "not the state" in invoke(*command, "ours.png", status=1).stderr
+    assert "did you mean owner" in invoke(*command, "s", "--own", "ownr=x", status=2).stderr
+    assert "is empty" in invoke("hovw-watch", index, "--state", "s", status=1).stderr
+    with state.open_state(Path("s")):
+        assert "another hovw-watch" in invoke(*command, "s", status=1).stderr

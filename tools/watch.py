@@ -1,0 +1,185 @@
+"""hovw-watch: a portfolio against the marks added since the last run."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ._command import set_status
+from ._index_options import batch_of, index_argument, where_option
+from ._options import Decorator, image_options, metadata_option, output_option
+from ._runner import Command, Stream, open_output, say
+
+if TYPE_CHECKING:
+    from hovw_core.index.reader import Index
+    from hovw_core.watching.watch import Outcome, Watch
+
+NEW_HITS = 3
+_SUFFIXES = {".html": "html", ".csv": "csv", ".txt": "table"}
+
+
+def _pair_option(name: str, purpose: str) -> Decorator:
+    return click.option(name, nargs=2, multiple=True, metavar="QUERY ID", help=purpose)
+
+
+@click.command("hovw-watch", cls=Command)
+@index_argument
+@click.option(
+    "--state",
+    "state_path",
+    required=True,
+    type=click.Path(readable=False, path_type=Path),
+    metavar="FILE",
+    help="Where this watch remembers its runs. The first run makes it.",
+)
+@click.option(
+    "--id", "ids", multiple=True, metavar="ID", help="Watch an indexed mark. May be repeated."
+)
+@click.option(
+    "--max-chance",
+    type=float,
+    metavar="P",
+    help="Report marks that at most this share of unrelated marks would equal.  "
+    "[default: 0.0001, unless --max-distance is given]",
+)
+@click.option("--max-distance", type=float, metavar="D", help="Report marks no farther than D.")
+@where_option
+@click.option(
+    "--own",
+    multiple=True,
+    metavar="CONDITION",
+    help="Leave out marks that meet CONDITION, such as owner~acme. May be repeated.",
+)
+@click.option(
+    "--own-field",
+    metavar="FIELD",
+    help="Leave out marks whose FIELD, such as owner, is the same as the portfolio mark's.",
+)
+@click.option("--exhaustive", is_flag=True, help="Compare with every new mark, however many.")
+@click.option("--again", is_flag=True, help="Also report what earlier runs have reported.")
+@click.option("--catch-up", is_flag=True, help="Take the hits so far as seen, and write nothing.")
+@_pair_option("--dismiss", "Never report this pair again. Nothing is searched. May be repeated.")
+@_pair_option("--restore", "Undo --dismiss.")
+@click.option(
+    "--format",
+    "layout",
+    type=click.Choice(("jsonl", "table", "csv", "html")),
+    help="How to write the hits.  [default: by FILE's suffix; table on a terminal; else jsonl]",
+)
+@output_option
+@metadata_option
+@image_options
+def main(
+    stream: Stream,
+    index: Path,
+    state_path: Path,
+    ids: tuple[str, ...],
+    catch_up: bool,
+    dismiss: tuple[tuple[str, str], ...],
+    restore: tuple[tuple[str, str], ...],
+    layout: str | None,
+    **rules: Any,
+) -> None:
+    """Report the marks added to INDEX since the last run that resemble a portfolio.
+
+    The inputs are the portfolio: images, folders, archives or records. One that is new to the
+    watch is compared with the whole index. The state is saved only after the hits are written, so
+    after a crash the next run reports them.
+
+    The exit status is 3 if there are new hits. Otherwise it is 0, and nothing is printed.
+
+    \b
+    Examples:
+      hovw-watch register.idx portfolio/ --state acme.watch --own owner~acme
+      hovw-watch register.idx portfolio/ --state acme.watch -o "alerts-$(date +%F).html"
+      hovw-watch register.idx --state acme.watch --dismiss portfolio/owl.png 97123456
+    """
+    if (dismiss or restore) and (stream.inputs or stream.files_from or ids):
+        raise click.UsageError("--dismiss and --restore search nothing; give no portfolio")
+    if stream.output and Path(stream.output).resolve() == state_path.resolve():
+        raise click.UsageError("-o and --state must be different files")
+    from hovw_core.index.reader import Index
+    from hovw_core.search.searcher import Searcher
+    from hovw_core.watching.state import open_state
+    from hovw_core.watching.watch import Rules, Watch
+
+    with Index(index) as opened, open_state(state_path) as state:
+        for query, mark_id in dismiss:
+            state.dismiss(query, mark_id)
+            with opened.snapshot(searchable=False) as snapshot:
+                if snapshot.key_of(mark_id) is None:
+                    say(f'dismissed, but "{mark_id}" is not in the index')
+        for pair in restore:
+            state.restore(*pair)
+        if not (dismiss or restore):
+            watch = Watch(Searcher(opened), state, Rules(**rules))
+            outcomes, failed = _look(stream, watch, ids)
+            if not catch_up:
+                _deliver(stream, opened, layout, outcomes, failed)
+            state.queries |= {outcome.query: outcome.progress for outcome in outcomes}
+        state.save()
+
+
+def _look(
+    stream: Stream, watch: Watch, ids: tuple[str, ...]
+) -> tuple[list[Outcome], list[tuple[str, str]]]:
+    from hovw_core.errors import HovwError
+    from hovw_core.parallel import Failure
+    from hovw_core.records.jsonl import printable
+
+    inputs = stream.items() if stream.inputs or stream.files_from or not ids else ()
+    queries: Iterable[Any] = chain(map(printable, ids), inputs)
+    outcomes, failed = [], []
+    with closing(batch_of(stream).map(watch.look, queries)) as results:
+        for query, result in results:
+            if isinstance(result, Failure):
+                where = query if isinstance(query, str) else query.where
+                stream.report(where, result.error)
+                failed.append((where, str(result.error)))
+            else:
+                stream.done += 1
+                outcomes.append(result)
+    if not (outcomes or failed):
+        raise HovwError("the portfolio is empty, so nothing is being watched")
+    return outcomes, failed
+
+
+def _deliver(
+    stream: Stream,
+    index: Index,
+    layout: str | None,
+    outcomes: list[Outcome],
+    failed: list[tuple[str, str]],
+) -> None:
+    from hovw_core.search.formats import Layout
+
+    news = [outcome for outcome in outcomes if outcome.hits]
+    if not news:
+        return
+    on_terminal = stream.output in (None, "-") and sys.stdout is not None and sys.stdout.isatty()
+    usual = _SUFFIXES.get(Path(stream.output or "").suffix.lower(), "jsonl")
+    layout = layout or ("table" if on_terminal else usual)
+    with index.snapshot(searchable=False) as snapshot:
+        if layout == "html":
+            from hovw_core.report.content import gather
+            from hovw_core.report.page import as_html
+
+            hits = (hit for outcome in news for hit in outcome.hits)
+            text = as_html(gather(snapshot, hits, failed, "Trademark watch report"))
+        else:
+            writer = Layout(layout, snapshot.fields())
+            text = writer.header() + b"".join(writer.encode(new.query, new.hits) for new in news)
+    with open_output(stream.output) as output:
+        output.write(text)
+        output.flush()
+        with suppress(OSError):  # pipes cannot be synced
+            os.fsync(output.fileno())
+    # This outranks a bad image's status, so that one bad file cannot silence every alert.
+    set_status(NEW_HITS)

@@ -47,8 +47,7 @@ class Server:
         self.process.wait()
 
 
-@pytest.fixture
-def start_server():
+def _servers():
     """`start_server("hovw-judge", "serve", votes)` returns once the command listens."""
     processes = []
 
@@ -67,3 +66,7 @@ def start_server():
     for process in processes:
         process.kill()
         process.communicate()
+
+
+start_server = pytest.fixture(_servers, name="start_server")
+start_shared_server = pytest.fixture(_servers, name="start_shared_server", scope="module")

@@ -1,0 +1,143 @@
+"""The search page and its JSON API. See docs/serve.md."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from starlette.datastructures import QueryParams, UploadFile
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from ..errors import OptionError
+from ..imaging.params import parse_region
+from ..limits import MIB
+from ..records.images import ImageSource
+from ..report import DEFAULT_TITLE
+from ..report.hits import checked_hit
+from ..search.options import SearchOptions
+from .access import Access
+from .app import json_response, make_app, page, read_json
+from .desk import Desk, picture_with_parts, upload
+
+MAX_RANK = 1000
+MAX_EXPORTED = 2000
+_EXPORT_BYTES = 32 * MIB
+_EXPORTS = {"html": "text/html", "csv": "text/csv", "png": "image/png"}
+
+Result = TypeVar("Result")
+
+
+def search_app(index: str | os.PathLike[str], access: Access, max_upload_bytes: int) -> ASGIApp:
+    api = _Api(Desk(index), max_upload_bytes)
+    routes = [
+        Route("/", api.page),
+        Route("/api/info", api.info),
+        Route("/api/mark", api.mark),
+        Route("/api/thumbnail", api.thumbnail),
+        Route("/api/search", api.search, methods=["GET", "POST"], max_body_size=max_upload_bytes),
+        Route("/api/picture", api.picture, methods=["POST"], max_body_size=max_upload_bytes),
+        Route("/api/export", api.export, methods=["POST"], max_body_size=_EXPORT_BYTES),
+    ]
+    return make_app(routes, access)
+
+
+class _Api:
+    """Heavy work takes turns on one thread and look-ups on another. That bounds the memory that
+    decoding takes, and keeps decoders that are not thread-safe apart."""
+
+    def __init__(self, desk: Desk, max_upload_bytes: int) -> None:
+        self._desk, self._max_upload_bytes = desk, max_upload_bytes
+        self._heavy, self._light = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._heavy.submit(desk.warm_up)
+
+    async def page(self, _request: Request) -> Response:
+        return page("search.html", max_upload=self._max_upload_bytes, max_rank=MAX_RANK)
+
+    async def info(self, _request: Request) -> Response:
+        return json_response(await _on(self._light, self._desk.info))
+
+    async def mark(self, request: Request) -> Response:
+        return json_response(await _on(self._light, self._desk.mark, _id(request)))
+
+    async def thumbnail(self, request: Request) -> Response:
+        jpeg = await _on(self._light, self._desk.thumbnail, _id(request))
+        kept = {"cache-control": "private, max-age=3600"} if "v" in request.query_params else {}
+        return Response(jpeg, media_type="image/jpeg", headers=kept)
+
+    async def search(self, request: Request) -> Response:
+        options, offset = _options(request.query_params)
+        query = await _image(request) if request.method == "POST" else _id(request)
+        return json_response(await _on(self._heavy, self._desk.search, query, options, offset))
+
+    async def picture(self, request: Request) -> Response:
+        return json_response(await _on(self._heavy, picture_with_parts, await _image(request)))
+
+    async def export(self, request: Request) -> Response:
+        body = await read_json(request)
+        layout, title = str(body.get("format", "html")), str(body.get("title") or DEFAULT_TITLE)
+        if layout not in _EXPORTS:
+            raise OptionError(f'"format" must be one of {", ".join(_EXPORTS)}')
+        if not isinstance(body.get("hits"), list) or len(body["hits"]) > MAX_EXPORTED:
+            raise OptionError(f'"hits" must be a list of at most {MAX_EXPORTED:,} hits')
+        hits = [checked_hit(hit) for hit in body["hits"]]
+        content = await _on(self._heavy, self._desk.export, hits, layout, title)
+        saved = {"content-disposition": f'attachment; filename="hovw-report.{layout}"'}
+        return Response(content, media_type=_EXPORTS[layout], headers=saved)
+
+
+async def _on(thread: ThreadPoolExecutor, work: Callable[..., Result], *arguments: Any) -> Result:
+    return await asyncio.get_running_loop().run_in_executor(thread, work, *arguments)
+
+
+def _id(request: Request) -> str:
+    if "id" not in request.query_params:
+        raise OptionError('give the "id" of an indexed mark')
+    return request.query_params["id"]
+
+
+async def _image(request: Request) -> ImageSource:
+    """The body itself, or the one file of a form."""
+    name = request.query_params.get("name")
+    if not request.headers.get("content-type", "").startswith("multipart/form-data"):
+        return upload(await request.body(), name or "upload")
+    async with request.form(max_files=1) as form:
+        files = [value for value in form.values() if isinstance(value, UploadFile)]
+        if len(form) != 1 or not files:
+            raise HTTPException(400, "a form must hold one file; options go in the address")
+        return upload(await files[0].read(), name or files[0].filename or "upload")
+
+
+def _flag(text: str) -> bool:
+    return bool(("0", "1", "false", "true").index(text.lower()) % 2)
+
+
+_PARAMETERS: dict[str, tuple[Callable[[str], Any], str]] = {
+    **dict.fromkeys(("k", "offset"), (int, "a whole number")),
+    **dict.fromkeys(("max_distance", "max_chance"), (float, "a number")),
+    **dict.fromkeys(("exhaustive", "expand", "whole"), (_flag, "true or false")),
+    "region": (parse_region, "X,Y,W,H"),
+    "channel": (str, "a name"),
+}
+
+
+def _options(parameters: QueryParams) -> tuple[SearchOptions, int]:
+    """A misspelt parameter is refused, as a filter that is ignored gives wrong hits."""
+    values = {}
+    for name in parameters.keys() - {"id", "name", "where"}:
+        if name not in _PARAMETERS:
+            raise OptionError(f'no parameter "{name}"; there are where, {", ".join(_PARAMETERS)}')
+        parse, wording = _PARAMETERS[name]
+        try:
+            values[name] = parse(parameters[name])
+        except ValueError:
+            raise OptionError(f'"{name}" must be {wording}') from None
+    offset, whole = values.pop("offset", 0), values.pop("whole", False)
+    options = SearchOptions(where=parameters.getlist("where"), whole_only=whole, **values)
+    if not 0 <= offset <= MAX_RANK - (options.k or 0):
+        raise OptionError(f'"offset" must be 0 or more, and with "k" at most {MAX_RANK:,}')
+    return options, offset

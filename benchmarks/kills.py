@@ -34,7 +34,7 @@ class Trial:
         self.chance = random.Random(seed)
         self.marks: Marks = {}
         self.versions = 0
-        self.seconds = dict.fromkeys(COMMANDS, 1.0)
+        self.seconds = dict.fromkeys(COMMANDS, 0.5 + size / 4000) | {"remove": 0.1}
 
     def record(self, mark_id: str, version: int) -> dict:
         record = {"hovw": 1, "id": mark_id, "meta": {"version": version}}
@@ -75,21 +75,21 @@ class Trial:
         """Whether the command was killed. Most kills wait until it is past its imports."""
         lock = self.index / "hovw-index.lock"
         lock.unlink(missing_ok=True)
-        process = subprocess.Popen(
-            [HOVW_INDEX, command, self.index, *arguments],
-            stderr=subprocess.PIPE if not kill and command != "remove" else subprocess.DEVNULL,
-        )
+        log = self.work / "errors.txt"
+        with log.open("wb") as errors:
+            process = subprocess.Popen([HOVW_INDEX, command, self.index, *arguments], stderr=errors)
         patient = not kill or self.chance.random() < 0.9
         while patient and not lock.exists() and process.poll() is None:
             time.sleep(0.002)
         began = time.monotonic()
         try:
             limit = self.chance.uniform(0, self.seconds[command]) if kill else None
-            errors = process.communicate(timeout=limit)[1]
+            process.wait(limit)
         except subprocess.TimeoutExpired:
             process.kill()
+            self.seconds[command] *= 1.25  # until the moments reach past its end
             return process.wait() == -signal.SIGKILL
-        assert process.returncode == 0, f"{command} failed: {errors}"
+        assert process.returncode == 0, f"{command} failed: {log.read_text()[-500:]}"
         if kill:
             self.seconds[command] = time.monotonic() - began
         return False

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..batch import Batch
 from ..index.entries import VECTOR_LANE
-from ..index.selection import Selection
+from ..index.selection import Keys, Selection
 from ..index.snapshot import Snapshot
 from ..parallel import Failure
 from ..threads import one_blas_thread
@@ -16,7 +16,7 @@ from .options import DUPLICATE_DISTANCE, SearchOptions
 from .searcher import Searcher
 
 _NEIGHBOURS = 16
-_LEAST_COSINE = 0.6  # of two marks' shortlist vectors, for the pair to be worth measuring
+_LEAST_COSINE = 0.7  # of two marks' shortlist vectors, for the pair to be worth measuring
 
 
 def duplicate_groups(
@@ -52,20 +52,25 @@ def _close_marks(searcher: Searcher, max_distance: float, mark_id: str) -> list[
         key = snapshot.key_of(mark_id)
         if key is None:  # removed meanwhile
             return []
-        options, allowed = SearchOptions(k=_NEIGHBOURS), None
-        if snapshot.preset == "default":
-            found = np.setdiff1d(np.concatenate([*_look_alikes(snapshot, key)]), [key])
-            if not len(found):
-                return []
-            options = SearchOptions(k=None, exhaustive=True, whole_only=True)
-            allowed = Selection(found, snapshot.last_key)
         record = snapshot.records([key])[0]
-        ranking = searcher.ranker(snapshot, options).rank(record, options, allowed)
-        close = ranking.keys[(ranking.distances <= max_distance) & (ranking.keys != key)]
-        return snapshot.ids(close[: 4 * _NEIGHBOURS])
+
+        def close(options: SearchOptions, allowed: Selection | None) -> Keys:
+            ranking = searcher.ranker(snapshot, options).rank(record, options, allowed)
+            keys: Keys = ranking.keys[(ranking.distances <= max_distance) & (ranking.keys != key)]
+            return keys[: 4 * _NEIGHBOURS]
+
+        if snapshot.preset != "default":
+            return snapshot.ids(close(SearchOptions(k=_NEIGHBOURS), None))
+        found = np.setdiff1d(np.concatenate([*_look_alikes(snapshot, key)]), [key])
+        # Wholes alone join any small devices in like frames; parts alone, a device and its badge.
+        for whole_only in (True, False):
+            if len(found):
+                options = SearchOptions(k=None, exhaustive=True, whole_only=whole_only)
+                found = np.sort(close(options, Selection(found, snapshot.last_key)))
+        return snapshot.ids(found)
 
 
-def _look_alikes(snapshot: Snapshot, key: int) -> Iterator[np.ndarray]:
+def _look_alikes(snapshot: Snapshot, key: int) -> Iterator[Keys]:
     """In each lane, the marks nearest to this one's first vector, which is its whole."""
     for lane, (vectors, _) in snapshot.lanes(np.array([key])).items():
         if not lane.startswith(VECTOR_LANE):

@@ -5,7 +5,7 @@
 OUT/training has a folder for each icon name, holding that icon as several sets draw it, and loose
 unlabelled marks: lettering and the CC0 Simple Icons; OUT/families.tsv lists the former.
 OUT/motifs has MOTIF-N.png for names that
-are kept out of the training folder. Both take their labels from the icon sets' own names.
+are kept out of the training folder, in six forms. Both take their labels from the icon sets' own names.
 """
 
 import random
@@ -34,6 +34,7 @@ STYLE = re.compile(r"-(24-)?(fill|filled|solid|outline|outlined|line|bold|linear
 VARIANT = re.compile(r"\d|skin|flag|-(thin|light|duotone|sharp|rounded|broken|twotone)$")
 MIN_SETS, PER_FAMILY, PER_MOTIF, WORDS = 4, 7, 12, 700
 SIDE = 192
+FORMS = ("alone", "ringed", "upside down", "stretched", "words under", "words across")
 
 
 def families(package: Path) -> dict[str, list[Icon]]:
@@ -57,6 +58,27 @@ def lettering(chance: random.Random, fonts: list[Path]) -> Image.Image:
     return picture
 
 
+def dressed(icon: Icon, number: int, chance: random.Random, fonts: list[Path]) -> Image.Image:
+    """A motif as registers have it: alone, ringed, upside down, stretched or with words."""
+    device = icon.render(SIDE).convert("L")
+    form = FORMS[number % len(FORMS)]
+    if form == "upside down":
+        device = device.rotate(180)
+    elif form == "stretched":
+        device = device.resize((round(SIDE * chance.choice([0.7, 1.4])), SIDE))
+    picture = Image.new("L", (2 * SIDE, 2 * SIDE), 255)
+    picture.paste(device, (SIDE - device.width // 2, SIDE - device.height // 2))
+    draw, font = ImageDraw.Draw(picture), ImageFont.truetype(chance.choice(fonts), SIDE // 5)
+    word = "".join(chance.choices(string.ascii_uppercase, k=chance.randint(4, 8)))
+    if form == "ringed":
+        draw.ellipse([0.28 * SIDE] * 2 + [1.72 * SIDE] * 2, outline=0, width=chance.randint(4, 14))
+    elif form == "words under":
+        draw.text((SIDE, 1.55 * SIDE), word, 0, font, anchor="mt")
+    elif form == "words across":
+        draw.text((SIDE, SIDE), word, 0, font, anchor="mm", stroke_width=5, stroke_fill=255)
+    return picture
+
+
 def save(picture: Image.Image, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     picture.save(path, compress_level=1)
@@ -73,20 +95,21 @@ def save(picture: Image.Image, path: Path) -> None:
 )
 def main(package: Path, out: Path, fonts: Path) -> None:
     chance = random.Random(0)
+    faces = sorted([*fonts.rglob("DejaVu[Ss]*.ttf"), *fonts.rglob("Liberation*.ttf")])
     for name, icons in sorted(families(package).items()):
         one_a_set = list(
             {icon.collection: icon for icon in chance.sample(icons, len(icons))}.values()
         )
         if name in MOTIFS:
             for number, icon in enumerate(one_a_set[:PER_MOTIF], 1):
-                save(icon.render(SIDE), out / "motifs" / f"{name}-{number}.png")
+                picture = dressed(icon, number, random.Random(f"{name} {number}"), faces)
+                save(picture, out / "motifs" / f"{name}-{number}.png")
         elif len(one_a_set) >= MIN_SETS and not set(name.split("-")) & set(MOTIFS):
             for icon in chance.sample(icons, min(len(icons), PER_FAMILY)):
                 path = out / "training" / name / f"{icon.collection}--{icon.name}.png"
                 save(icon.render(SIDE), path)
     for icon in read_collection(package, "simple-icons"):
         save(icon.render(SIDE), out / "training" / f"brand-{icon.name}.png")
-    faces = sorted([*fonts.rglob("DejaVu[Ss]*.ttf"), *fonts.rglob("Liberation*.ttf")])
     for number in range(WORDS):
         save(lettering(chance, faces), out / "training" / f"lettering-{number}.png")
     rows = [

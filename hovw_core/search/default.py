@@ -15,7 +15,7 @@ from ..words.model import Floats
 from ..words.signature import Signatures, pack
 from .expansion import NEIGHBOURS, SEEDS, Neighbours, expanded_distances, kinship
 from .explanation import explain
-from .matching import CHANNELS, Matcher, Weights
+from .matching import CHANNELS, Matcher
 from .options import SearchOptions
 from .ranking import Ranking
 from .shortlist import shortlist
@@ -34,9 +34,9 @@ class Query(NamedTuple):
 
 
 class DefaultRanker:
-    def __init__(self, snapshot: Snapshot, weights: Weights | None = None) -> None:
+    def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.matcher = Matcher(snapshot.model, weights)
+        self.matcher = Matcher(snapshot.model)
         self._by_vectors = VectorRanker(snapshot)
         self._vector_weights = self._by_vectors.weights(None)
         self._neighbours = lru_cache(_KEPT_NEIGHBOURHOODS)(self._find_neighbours)

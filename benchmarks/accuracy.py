@@ -1,0 +1,169 @@
+"""The accuracy table: the default search, each of its ideas left out, --deep, and the peers.
+
+    python benchmarks/accuracy.py DATA WORK [--motifs FOLDER] [--method NAME]... [--task NAME]...
+
+DATA holds brands/, mpeg7/ and vehicles/. WORK keeps records and indexes between runs, so empty it
+when the code changes. Each figure is printed, and kept in WORK/accuracy.json.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import click
+import numpy as np
+import orjson
+from peers import PEERS
+from timing import cost_of
+
+from hovw_core import SearchOptions
+from hovw_core.evaluation.classes import Classes, class_in_name
+from hovw_core.evaluation.pairs import Pairs
+from hovw_core.evaluation.run import Run
+from hovw_core.evaluation.scoring import evaluate
+from hovw_core.index.reader import Index
+from hovw_core.records.jsonl import read_objects
+from hovw_core.search.default import DefaultRanker
+from hovw_core.search.matching import Matcher, Weights
+from hovw_core.threads import one_blas_thread
+
+
+class WithoutGrid(Matcher):
+    """Every pair of parts is as far apart as strangers are. The shortlist still uses the grids."""
+
+    def _grid_distances(self, query, marks):
+        return np.full((len(query.parts), len(marks.parts)), 0.6, np.float32)
+
+
+@dataclass(frozen=True)
+class Method:
+    options: SearchOptions = SearchOptions()
+    weights: Weights = Weights()
+    matcher: type[Matcher] = Matcher
+    deep: bool = False
+
+
+METHODS = {
+    "default": Method(),
+    "exhaustive": Method(SearchOptions(exhaustive=True)),
+    "expand": Method(SearchOptions(expand=True)),
+    "no-grid": Method(matcher=WithoutGrid),
+    "no-outline": Method(weights=Weights(outline=0)),
+    "no-tree": Method(weights=Weights(tree=0)),
+    "no-parts": Method(SearchOptions(whole_only=True)),
+    "no-rarity": Method(weights=Weights(rarity=0)),
+    "deep": Method(deep=True),
+    "deep-expand": Method(SearchOptions(expand=True), deep=True),
+}
+
+
+@dataclass(frozen=True)
+class Task:
+    queries: Path
+    marks: tuple[Path, ...]
+    truth: Callable
+    k: int | None
+    metrics: tuple[str, ...]
+    by: str | None = None
+    count_self: bool = False
+
+
+def tasks(data: Path, motifs: Path | None) -> dict[str, Task]:
+    brands, mpeg7, recall = data / "brands", data / "mpeg7", ("R@1", "R@10")
+    register, queries = brands / "register", brands / "queries"
+
+    def pairs(name: str = "pairs.tsv") -> Pairs:
+        return Pairs.read(brands / name)
+
+    def within(folder: Path, k: int | None, *metrics: str, **more) -> Task:
+        return Task(folder, (folder,), lambda: Classes(class_in_name), k, metrics, **more)
+
+    found = {
+        "brands": Task(queries, (register,), pairs, 10, recall, "kind"),
+        "reverse": Task(register, (queries,), lambda: pairs().reversed(), 10, recall),
+        "altered": Task(
+            brands / "altered", (register,), lambda: pairs("altered.tsv"), 10, ("R@10",), "kind"
+        ),
+        "mpeg7": within(mpeg7 / "part-b", 40, "bullseye"),
+        "mpeg7-all": within(mpeg7 / "part-b", None, "bullseye", "mAP", "P@100%"),
+        "rotation": within(mpeg7 / "rotation", 6, "recall@6", count_self=True),
+        "scale": within(mpeg7 / "scale", 6, "recall@6", count_self=True),
+        "vehicles": within(data / "vehicles", None, "mAP"),
+    }
+    if motifs:
+        labels = {str(path): class_in_name(str(path)) for path in motifs.iterdir()}
+        truth = Classes.of(labels, distractors=True)
+        found["motifs"] = Task(motifs, (motifs, register), lambda: truth, 50, ("mAP",))
+    return found
+
+
+@dataclass(frozen=True)
+class Bench:
+    work: Path
+
+    def records(self, folder: Path, deep: bool) -> Path:
+        path = self.work / f"{folder.name}{'-deep' if deep else ''}.jsonl"
+        if not path.exists() and deep:
+            cost_of("hovw-embed", self.records(folder, False), "-o", path)
+        elif not path.exists():
+            stages = "hovw-shapes | hovw-features | hovw-words | hovw-tree"
+            cost_of(f"hovw-binarize --no-thumbnails '{folder}' | {stages} -o '{path}'")
+        return path
+
+    def index(self, folders: tuple[Path, ...], deep: bool) -> Path:
+        records = [self.records(folder, deep) for folder in folders]
+        path = self.work / f"{'+'.join(file.stem for file in records)}.idx"
+        if not path.exists():
+            cost_of("hovw-index", "build", path, *["--deep"] * deep, *records)
+        return path
+
+    @one_blas_thread()
+    def run(self, method: Method, task: Task) -> Run:
+        options, rankings = replace(method.options, k=task.k), {}
+        with Index(self.index(task.marks, method.deep)) as index, index.snapshot() as snapshot:
+            ranker = DefaultRanker(snapshot)
+            ranker.matcher = method.matcher(snapshot.model, method.weights)
+            for _, record in read_objects(self.records(task.queries, method.deep)):
+                found = ranker.rank(record, options, None)
+                ids = snapshot.ids(found.keys[: task.k])
+                rankings[record["id"]] = list(zip(ids, found.distances.tolist(), strict=False))
+            return Run.from_rankings(rankings).within(snapshot.ids(snapshot.keys()))
+
+    def run_peer(self, name: str, task: Task) -> Run:
+        queries, marks = pictures(task.queries), pictures(*task.marks)
+        return Run.from_matrix(PEERS[name](queries, marks, self.work), queries, marks)
+
+
+def pictures(*folders: Path) -> list[str]:
+    return [str(path) for folder in folders for path in sorted(folder.rglob("*.png"))]
+
+
+def measure(bench: Bench, name: str, task: Task) -> dict[str, float]:
+    truth = task.truth()
+    run = bench.run_peer(name, task) if name in PEERS else bench.run(METHODS[name], task)
+    scores = evaluate(run, truth, count_self=task.count_self)
+    figures = {metric: scores[metric] for metric in task.metrics}
+    for group, part in scores.by(task.by).items() if task.by else ():
+        figures |= {f"{metric} {group}": part[metric] for metric in task.metrics}
+    return {metric: round(float(value), 4) for metric, value in figures.items()}
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, resolve_path=True, path_type=Path))
+@click.argument("work", type=click.Path(path_type=Path))
+@click.option("--motifs", type=click.Path(exists=True, resolve_path=True, path_type=Path))
+@click.option("--method", "methods", multiple=True, type=click.Choice([*METHODS, *PEERS]))
+@click.option("--task", "chosen", multiple=True)
+def main(data: Path, work: Path, motifs: Path | None, methods, chosen) -> None:
+    work.mkdir(parents=True, exist_ok=True)
+    known, kept = tasks(data, motifs), work / "accuracy.json"
+    for method in methods or [*METHODS, *PEERS]:
+        for task in chosen or known:
+            figures = {f"{method} on {task}": measure(Bench(work), method, known[task])}
+            click.echo(orjson.dumps(figures))
+            earlier = orjson.loads(kept.read_bytes()) if kept.exists() else {}
+            kept.write_bytes(orjson.dumps(earlier | figures, option=orjson.OPT_INDENT_2))
+
+
+if __name__ == "__main__":
+    main()

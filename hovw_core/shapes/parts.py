@@ -7,13 +7,14 @@ from ..errors import BadRecordError
 from ..records.schema import Record, require_stage
 from .grouping import groups
 from .layer import BACKGROUND, Box, Layer
+from .lettering import without_word
 
 KINDS = ("whole", "silhouette", "inside", "group", "colour")
 MAX_PARTS = 8
 
 # Salience, from 0 to 1, is how likely a viewer is to take a part for the mark. Each step away
 # from the whole multiplies it by one of these.
-SILHOUETTE, INSIDE, UNEVEN_FRAME = 0.6, 0.9, 0.6
+SILHOUETTE, INSIDE, UNEVEN_FRAME, WORDLESS = 0.6, 0.9, 0.6, 0.85
 LAYERS = {
     "ground": ("whole", 0.95),
     "facets": ("whole", 0.8),
@@ -96,6 +97,8 @@ def _within(part: Part) -> Iterator[Part]:
             Part(salience * standing, "group", layer, members, False)
             for standing, members in groups(layer.edges, part.roots)
         ]
+        if device := without_word(layer, part.roots):
+            inner.append(Part(salience * WORDLESS, "group", layer, device, False))
     for found in inner:
         yield found
         yield from _within(found)

@@ -1,5 +1,6 @@
 """The stages in order: the one place that chains them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from .errors import OptionError
@@ -9,6 +10,7 @@ from .imaging.stage import binarize
 from .params import ShapeParams
 from .records.images import ImageSource
 from .records.schema import SOURCE_STAGE, STAGES, Record, check_record, require_stage
+from .shapes.layer import Layers
 from .shapes.stage import extract_shapes
 from .trees.clusters import Clusters, assign_cluster
 from .trees.stage import build_tree
@@ -32,30 +34,39 @@ def advance(item: ImageSource | Record, until: str, settings: Settings) -> Recor
 
     A record that is already further comes back as it is, if its words are those of the model.
     """
+    *_, record = stage_by_stage(item, until, settings)
+    return record
+
+
+def stage_by_stage(item: ImageSource | Record, until: str, settings: Settings) -> Iterator[Record]:
+    """`advance`, giving the record at the start and after each stage. Only the last is for use."""
     if until not in STAGES:
         raise OptionError(f"unknown stage {until!r}; use one of {', '.join(STAGES)}")
     if isinstance(item, dict):
         check_record(item)
         if item.get("stage") == SOURCE_STAGE:
             item = ImageSource.from_record(item)
-    record = item if isinstance(item, dict) else binarize(item, settings.binarize)
+    encoded = until == "binarize"
+    record = item if isinstance(item, dict) else binarize(item, settings.binarize, encoded)
     require_stage(record, "binarize")
     reached, wanted = STAGES.index(record["stage"]), STAGES.index(until)
     if settings.model is not None and min(reached, wanted) >= STAGES.index("words"):
         check_codebook(record.get("codebook"), settings.model.hash)
+    yield record
+    known: Layers = {}
     for stage in STAGES[reached + 1 : wanted + 1]:
-        record = _run(stage, record, settings)
-    return record
+        record = _run(stage, record, settings, known)
+        yield record
 
 
-def _run(stage: str, record: Record, settings: Settings) -> Record:
+def _run(stage: str, record: Record, settings: Settings, known: Layers) -> Record:
     match stage:
         case "shapes":
-            return extract_shapes(record, settings.shapes)
+            return extract_shapes(record, settings.shapes, known)
         case "features":
-            return extract_features(record)
+            return extract_features(record, known)
         case "words":
-            return assign_words(record, settings.model)
+            return assign_words(record, settings.model, known)
         case "tree":
             return build_tree(record)
     if settings.clusters is None:

@@ -9,7 +9,7 @@ import os
 import pickle
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
@@ -28,6 +28,7 @@ _ONE_THREAD = dict.fromkeys(
     "1",
 )
 _START_ATTEMPTS = 3
+_UNFINISHED = object()
 
 
 class Failure(NamedTuple):
@@ -62,6 +63,39 @@ def attempt(function: Callable[[Any], Any], item: Any) -> Any:
         if os.environ.get("HOVW_DEBUG"):
             raise
         return Failure(BadImageError(describe_bug(error)))
+
+
+class Stepwise(NamedTuple):
+    """A function, and the same as a generator that pauses between its steps.
+
+    A worker takes a whole batch through one step before the next, so that each step's code and
+    tables stay in the processor's cache.
+    """
+
+    function: Callable[[Any], Any]
+    steps: Callable[[Any], Generator[None, None, Any]]
+
+    def __call__(self, item: Any) -> Any:
+        return self.function(item)
+
+
+def attempt_all(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    if not isinstance(function, Stepwise):
+        return [attempt(function, item) for item in items]
+    results = [_UNFINISHED] * len(items)
+    runs = [function.steps(item) for item in items]
+    while waiting := [number for number, result in enumerate(results) if result is _UNFINISHED]:
+        for number in waiting:
+            results[number] = attempt(_step, runs[number])
+    return results
+
+
+def _step(run: Generator[None, None, Any]) -> Any:
+    try:
+        next(run)
+    except StopIteration as end:
+        return end.value
+    return _UNFINISHED
 
 
 def describe_bug(error: BaseException) -> str:
@@ -213,7 +247,7 @@ def serve() -> None:
             try:
                 if function is None:
                     function, request = pickle.loads(request), []
-                results = [attempt(function, item) for item in request]
+                results = attempt_all(function, request)
                 _send(replies, ("done", Outcome(results, time.perf_counter() - began)))
             except Exception as error:
                 if os.environ.get("HOVW_DEBUG"):

@@ -6,13 +6,14 @@ from ..params import check_shape_count
 from ..records.schema import Record, require_stage
 from ..records.staging import at_stage
 from ..shapes.borders import read_shapes
+from ..shapes.layer import Layers
 from .vector import shape_features
 
 
-def extract_features(record: Record) -> Record:
+def extract_features(record: Record, known: Layers | None = None) -> Record:
     """Add `features`, one row of 29 for each of the record's shapes."""
     require_stage(record, "shapes", "shapes")
-    shapes = read_shapes(record["shapes"])
+    shapes = known["ink"].shapes if known else read_shapes(record["shapes"])
     check_shape_count(len(shapes.parent))
     added: dict[str, Any] = {"features": shape_features(shapes)}
     return at_stage(record, "features", added)

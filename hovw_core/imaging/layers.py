@@ -1,5 +1,7 @@
 """Further cuts through the ink, for what a single threshold merges."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -26,9 +28,7 @@ def extra_layers(pixels: Pixels, contrast: Pixels, mask: Pixels) -> list[tuple[s
     split the other inks in two. "facets" is the ink with a gap wherever two colours meet, which
     is how designers draw the one-colour version of a mark.
     """
-    flat = cv2.erode(mask, square(5))
-    spread = cv2.meanStdDev(pixels, mask=flat)[1]
-    if spread.max() < MIN_SHARE**0.5 * COLOUR_GAP:
+    if _spread(pixels, cv2.erode(mask, square(5))) < MIN_SHARE**0.5 * COLOUR_GAP:
         return []
     core = cv2.erode(mask, square(3))
     ink = cv2.countNonZero(mask)
@@ -50,6 +50,15 @@ def extra_layers(pixels: Pixels, contrast: Pixels, mask: Pixels) -> list[tuple[s
         facets = cv2.morphologyEx(cv2.subtract(rest, seams), cv2.MORPH_OPEN, _CROSS)
         layers.append(("facets", facets))
     return layers
+
+
+def _spread(pixels: Pixels, where: Pixels) -> float:
+    """The greatest standard deviation of any channel under `where`."""
+    # OpenCV is four times as slow when it is given the mask.
+    means, deviations = cv2.meanStdDev(cv2.copyTo(pixels, where))
+    scale = where.size / max(1, cv2.countNonZero(where))
+    moments = zip(means.ravel().tolist(), deviations.ravel().tolist(), strict=True)
+    return math.sqrt(max(0, *((d * d + m * m) * scale - (m * scale) ** 2 for m, d in moments)))
 
 
 def _differs(layer: Pixels, ink: int) -> bool:

@@ -105,4 +105,6 @@ def difference(pixels: Pixels, colour: Colour) -> Pixels:
 
 
 def _plane_difference(plane: Pixels, level: int) -> Pixels:
+    if level == 255:
+        return cv2.bitwise_not(plane)
     return cv2.absdiff(plane, np.full_like(plane, level))

@@ -1,7 +1,7 @@
 """The binarize stage: from an image file to a record with its ink layers."""
 
 from ..records.images import ImageSource
-from ..records.runs import encode_layer
+from ..records.runs import encode_layer, plain_layer
 from ..records.schema import Record
 from .decode import decode
 from .display import thumbnail
@@ -12,8 +12,11 @@ from .params import BinarizeParams
 from .picture import cut_region
 
 
-def binarize(source: ImageSource, params: BinarizeParams) -> Record:
-    """The record of `source`. An unreadable or blank image is BadImageError."""
+def binarize(source: ImageSource, params: BinarizeParams, encoded: bool = True) -> Record:
+    """The record of `source`. An unreadable or blank image is BadImageError.
+
+    Unless its layers are `encoded`, it is fit only for the shapes stage in this process.
+    """
     picture = decode(source.read())
     if params.preset == "paper":
         pixels, crop = cut_region(picture, params.region)
@@ -31,5 +34,6 @@ def binarize(source: ImageSource, params: BinarizeParams) -> Record:
     record["light"] = light
     if params.thumbnails:
         record["thumbnail"] = thumbnail(pixels)
-    record["layers"] = [encode_layer(name, mask) for name, mask in layers]
+    entry = encode_layer if encoded else plain_layer
+    record["layers"] = [entry(name, mask) for name, mask in layers]
     return record

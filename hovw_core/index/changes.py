@@ -17,7 +17,7 @@ from ..records.schema import PRESETS
 from ..records.sources import Item, Line
 from .database import State
 from .describer import Describer, unlearned
-from .entries import VECTORS_ONLY, lanes_of, make_entry, to_record
+from .entries import VECTORS_ONLY, make_entry, to_record
 from .ingest import Ingest
 from .lifecycle import building, create_if_missing, updating
 from .options import BuildOptions
@@ -149,9 +149,8 @@ def _copy_marks(shard: Snapshot, ingest: Ingest) -> None:
         if shard.preset == "paper":  # each shard has learned its own words
             records = (unlearned(to_record(entry, "paper")) for entry in entries)
             entries = [make_entry(describer.describe(record, False), "paper") for record in records]
-        errors = ingest.store(entries, lanes_of(entries, shard.preset, describer.model))
-        for entry, error in zip(entries, errors, strict=True):
-            if error:
+        for entry in entries:
+            if error := ingest.store(entry):
                 ingest.fail(entry.id, str(shard.folder), error)
         writer.commit_when_due()
 

@@ -1,17 +1,19 @@
 """Running the remaining stages on a mark or a query, with an index's own preset and model."""
 
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ..errors import BadImageError, BadRecordError
 from ..imaging.params import BinarizeParams, Box
-from ..pipeline import Settings, advance
+from ..pipeline import Settings, advance, stage_by_stage
 from ..records.images import ImageSource
 from ..records.schema import Record
+from ..records.sources import Item, apply
 from ..records.staging import at_stage
 from ..threads import one_blas_thread
 from ..trees.clusters import Clusters, assign_cluster
-from .entries import VECTORS_ONLY, Entry, Lanes, lanes_of, make_entry
+from .entries import VECTORS_ONLY, Entry, make_entry
 from .snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -57,17 +59,24 @@ class Describer:
             return item
         if not isinstance(item, ImageSource):
             item = self._accepted(item)
-        binarize = BinarizeParams(self.preset, thumbnails=thumbnail, region=region)
-        settings = Settings(binarize=binarize, model=self.model)
-        record = advance(item, "tree" if self.model else "features", settings)
+        record = advance(item, self._last_stage, self._settings(thumbnail, region))
         if self.clusters is not None:
             return assign_cluster(record, self.clusters)
         return record
 
     @one_blas_thread()
-    def prepare(self, item: ImageSource | Record) -> tuple[Entry, Lanes]:
+    def prepare(self, item: ImageSource | Record) -> Entry:
         """All the work on a new mark that can be done outside the writer."""
         return self.finish(self.describe(item, self.settings["thumbnails"]))
+
+    def prepare_in_steps(self, item: Item) -> Generator[None, None, Entry]:
+        """`prepare` for an input, pausing after each stage of an image."""
+        if not isinstance(item, ImageSource) or self.preset != "default":
+            return apply(self.prepare, item)
+        settings = self._settings(self.settings["thumbnails"])
+        for record in stage_by_stage(item, self._last_stage, settings):  # noqa: B007
+            yield
+        return self.finish(record)
 
     def prepare_for_network(self, item: ImageSource | Record) -> "Prepared":
         from ..words.deep import prepared
@@ -82,11 +91,19 @@ class Describer:
 
         return embed([prepared(record)], self.settings["deep"])[0]
 
-    def finish(self, record: Record) -> tuple[Entry, Lanes]:
+    def finish(self, record: Record) -> Entry:
         entry = make_entry(record, self.preset)
-        if not self.settings["thumbnails"]:
-            entry = entry._replace(thumbnail=None)
-        return entry, lanes_of([entry], self.preset, self.model)
+        return entry if self.settings["thumbnails"] else entry._replace(thumbnail=None)
+
+    @property
+    def _last_stage(self) -> str:
+        if self.preset == "default":
+            return "words"  # the signature has its own tree
+        return "tree" if self.model else "features"
+
+    def _settings(self, thumbnail: bool, region: Box | None = None) -> Settings:
+        binarize = BinarizeParams(self.preset, thumbnails=thumbnail, region=region)
+        return Settings(binarize=binarize, model=self.model)
 
     def _accepted(self, record: Record) -> Record:
         preset = record.get("preset")

@@ -1,6 +1,6 @@
 """Feeding images and records to a writer: new marks are added, changed ones replaced."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -11,9 +11,9 @@ from ..batch import Batch
 from ..errors import BadImageError, BadRecordError
 from ..parallel import Failure
 from ..records.sources import ImageSource, Item, apply
-from ..worker import attempt
+from ..worker import Stepwise, attempt
 from .describer import Describer
-from .entries import Entry, Lanes, checksum, require_dimensions
+from .entries import Entry, checksum, require_dimensions
 from .writer import Stored, Writer
 
 
@@ -34,29 +34,25 @@ class Ingest:
     def run(self, items: Iterable[Item]) -> None:
         describer = Describer.for_marks(self.writer.view())
         deep = "deep" in describer.settings
-        prepare = partial(apply, describer.prepare_for_network if deep else describer.prepare)
+        prepare: Callable[[Item], Any] = partial(apply, describer.prepare_for_network)
+        if not deep:
+            prepare = Stepwise(partial(apply, describer.prepare), describer.prepare_in_steps)
         with closing(self.batch.map(prepare, self._changed(items))) as outcomes:
             for item, outcome in _through_network(outcomes, describer) if deep else outcomes:
                 name = item.id if isinstance(item, ImageSource) else item.where
                 if isinstance(outcome, Failure):
                     self.fail(name, item.where, outcome.error)
-                elif error := self.store([outcome[0]], outcome[1])[0]:
+                elif error := self.store(outcome):
                     self.fail(name, item.where, error)
                 self.writer.commit_when_due()
 
-    def store(self, entries: list[Entry], lanes: Lanes) -> list[Exception | None]:
-        """Store the entries; gives for each the reason why it was refused, if it was."""
-        keys: list[int] = []
-        errors: list[Exception | None] = []
-        for entry in entries:
-            try:
-                keys.append(self._store(entry))
-                errors.append(None)
-            except (BadImageError, BadRecordError) as error:
-                keys.append(0)
-                errors.append(error)
-        self.writer.add_lanes(lanes, keys)
-        return errors
+    def store(self, entry: Entry) -> Exception | None:
+        """Store the entry, or give the reason why it is refused."""
+        try:
+            self._store(entry)
+        except (BadImageError, BadRecordError) as error:
+            return error
+        return None
 
     def fail(self, name: str, where: str, error: Exception) -> None:
         try:
@@ -67,15 +63,14 @@ class Ingest:
         self.writer.note_failure(name, str(error))
         self.writer.counts["failed"] += 1
 
-    def _store(self, entry: Entry) -> int:
-        """The new key, or 0 if the mark is there already."""
+    def _store(self, entry: Entry) -> None:
         writer = self.writer
         require_dimensions(entry.vectors, writer.state.dimensions)
         stored = writer.find(entry.id)
         if stored and stored.checksum == checksum(entry):
             writer.set_appearance(stored, entry)
             self._keep(entry.id, stored, entry.meta)
-            return 0
+            return
         if stored and stored.key in self.seen:
             raise BadImageError(f'another input already has the id "{entry.id}"; the first is kept')
         if stored:
@@ -83,7 +78,6 @@ class Ingest:
             writer.delete(entry.id)
         key = writer.insert(entry)
         self._done(entry.id, key, "replaced" if stored else "added")
-        return key
 
     def _changed(self, items: Iterable[Item]) -> Iterator[Item]:
         """The items, less the image files whose bytes are already indexed under their id."""

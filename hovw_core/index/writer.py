@@ -3,17 +3,18 @@
 import sqlite3
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-import numpy as np
 import orjson
 
 from ..errors import HovwError
+from ..threads import one_blas_thread
 from . import database
-from .entries import Entry, Lanes, Vectors, checksum
+from .entries import Entry, Vectors, checksum, lanes_of
 from .facts import FactWriter
 from .folder import REPAIR, damaged, database_path, remove_other_segments
 from .selection import Keys
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 COMMIT_MARKS = 2000
 COMMIT_SECONDS = 2.0
+_LANE_BATCH = 32  # marks whose lane vectors are derived at once
 
 
 class Stored(NamedTuple):
@@ -44,6 +46,7 @@ class Writer:
         self.state = database.read_state(self.connection)
         self._facts = FactWriter(self.connection)
         self._rows: dict[str, list[tuple[Vectors, Keys]]] = defaultdict(list)
+        self._without_lanes: list[Entry] = []  # the last marks to be inserted
         self._remove_unlisted_files()
         self._begin()
 
@@ -75,7 +78,7 @@ class Writer:
         return Stored(*row) if row else None
 
     def insert(self, entry: Entry) -> int:
-        """Store a mark whose id is free, and give its key. Pass its vectors to `add_lanes`."""
+        """Store a mark whose id is free, and give its key."""
         self.state.last_key += 1
         self.state.count += 1
         key, execute = self.state.last_key, self.connection.execute
@@ -92,14 +95,10 @@ class Writer:
             execute("INSERT INTO vectors VALUES (?, ?, ?, ?)", (key, name, rows.ndim == 1, data))
         if entry.meta:
             self._facts.insert(key, entry.meta)
+        self._without_lanes.append(entry)
+        if len(self._without_lanes) == _LANE_BATCH:
+            self._derive_lanes()
         return key
-
-    def add_lanes(self, lanes: Lanes, keys: Sequence[int] | Keys) -> None:
-        """Index the vectors of just-inserted marks; those whose key is 0 are left out."""
-        for lane, (vectors, owners) in lanes.items():
-            owner_keys = np.asarray(keys, np.int64)[owners]
-            if (kept := owner_keys > 0).any():
-                self._rows[lane].append((vectors[kept], owner_keys[kept]))
 
     def delete(self, mark_id: str) -> bool:
         stored = self.find(mark_id)
@@ -156,6 +155,7 @@ class Writer:
 
     def commit(self) -> None:
         """The segment files reach the disk first, so that the database never lists a lost one."""
+        self._derive_lanes()
         for lane, rows in self._rows.items():
             self._segments().append(lane, rows, self._committed_key + 1, self.state.last_key)
         self._rows.clear()
@@ -189,6 +189,19 @@ class Writer:
                 self._segments().append(lane, [rows], int(keys[0]), int(keys[-1]), len(keys))
         self.commit()
         self.compact()
+
+    def _derive_lanes(self) -> None:
+        if not self._without_lanes:
+            return
+        entries, self._without_lanes = self._without_lanes, []
+        with one_blas_thread():
+            lanes = lanes_of(entries, self.state.preset, self._lane_model)
+        for lane, (vectors, owners) in lanes.items():
+            self._rows[lane].append((vectors, self.state.last_key + 1 - len(entries) + owners))
+
+    @cached_property
+    def _lane_model(self) -> Any:
+        return self.view().model if self.state.preset == "default" else None
 
     def _begin(self) -> None:
         self.connection.execute("BEGIN IMMEDIATE")

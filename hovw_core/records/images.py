@@ -1,8 +1,10 @@
 """An image that is still to be read: a file, an archive's member or bytes in hand."""
 
 import hashlib
+import os
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from io import FileIO
 from pathlib import Path
 from typing import IO, Any
 
@@ -104,10 +106,10 @@ class ImageSource:
         if self.member is not None:
             from .archives import read_member
 
-            return read_member(path, self.member)
+            return read_member(Path(path), self.member)
         try:
-            check_size(path.stat().st_size)
-            with path.open("rb") as stream:
+            with FileIO(path) as stream:
+                check_size(os.fstat(stream.fileno()).st_size)
                 return read_limited(stream)
         except (OSError, ValueError) as error:
             raise BadImageError(reason(error)) from None
@@ -137,10 +139,10 @@ def read_limited(stream: IO[bytes]) -> bytes:
     return b"".join(chunks)
 
 
-def _existing_spelling(name: str) -> Path:
+def _existing_spelling(name: str) -> str:
     """Undo `printable` for a path that came out of a record."""
     if "\\x" not in name or Path(name).exists():
-        return Path(name)
+        return name
     import re
 
-    return Path(re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: chr(0xDC00 + int(byte[1], 16)), name))
+    return re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: chr(0xDC00 + int(byte[1], 16)), name)

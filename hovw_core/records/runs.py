@@ -18,8 +18,15 @@ def encode_layer(name: str, mask: NDArray[np.uint8]) -> dict[str, Any]:
     return {"name": name, "size": [mask.shape[1], mask.shape[0]], "runs": bounds[1:] - bounds[:-1]}
 
 
+def plain_layer(name: str, mask: NDArray[np.uint8]) -> dict[str, Any]:
+    """An entry for a 0/1 mask that never leaves this process, and so need not be encoded."""
+    return {"name": name, "mask": mask}
+
+
 def decode_layer(layer: Any) -> NDArray[np.uint8]:
     """The (height, width) mask of a layer entry, 1 for ink."""
+    if isinstance(layer, dict) and isinstance(mask := layer.get("mask"), np.ndarray):
+        return mask
     try:
         width, height = map(int, layer["size"])
         runs = np.asarray(layer["runs"], np.int64).reshape(-1)

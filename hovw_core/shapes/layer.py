@@ -1,6 +1,7 @@
 """One layer's hierarchy of shapes, ready to be cut into parts."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import cv2
@@ -17,14 +18,14 @@ BACKGROUND = -1
 
 class Layer:
     def __init__(self, name: str, entries: Sequence[dict[str, Any]]) -> None:
-        shapes = read_shapes(entries)
+        self.shapes = shapes = read_shapes(entries)
         check_shape_count(len(entries))
         self.name = name
         self.entries = entries
         self.edges = smooth_edges(shapes)
         self.hole: list[bool] = shapes.hole.tolist()
         self.area: list[float] = shapes.area.tolist()
-        self.length: list[int] = (self.edges.starts[1:] - self.edges.starts[:-1]).tolist()
+        self.length: list[int] = [b - a for a, b in pairwise(self.edges.starts.tolist())]
         self.parent: list[int] = shapes.parent.tolist()
         self._boxes: list[Box] = self.edges.boxes.tolist()
         # The background's children come last, where its number finds them.
@@ -49,3 +50,7 @@ class Layer:
         border = self.edges.of(shape)
         border = np.ascontiguousarray(border[:: 1 + len(border) // 100])
         return cv2.contourArea(border) / max(cv2.contourArea(cv2.convexHull(border)), 1.0)
+
+
+# One mark's layers by name. Stages that run in one process share them, and so read each once.
+Layers = dict[str, Layer]

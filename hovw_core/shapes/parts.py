@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ..errors import BadRecordError
 from ..records.schema import Record, require_stage
 from .grouping import groups
-from .layer import BACKGROUND, Box, Layer
+from .layer import BACKGROUND, Box, Layer, Layers
 from .lettering import without_word
 
 KINDS = ("whole", "silhouette", "inside", "group", "colour")
@@ -50,11 +50,11 @@ class Part(NamedTuple):
 
     @property
     def length(self) -> int:
-        return sum(self.layer.length[shape] for shape in self.members)
+        return sum(map(self.layer.length.__getitem__, self.members))
 
     @property
     def area(self) -> float:
-        return sum(self.layer.area[root] for root in self.roots)
+        return sum(map(self.layer.area.__getitem__, self.roots))
 
     @property
     def reversed(self) -> bool:
@@ -153,7 +153,7 @@ def part_fields(layers: list[Layer]) -> dict[str, Any]:
                 "roots": part.roots,
                 "filled": part.filled,
                 "salience": round(part.salience, 3),
-                "box": [round(side, 1) for side in part.box],
+                "box": [round(10 * side) / 10 for side in part.box],
             }
             for part in parts
         ],
@@ -163,10 +163,10 @@ def part_fields(layers: list[Layer]) -> dict[str, Any]:
     }
 
 
-def read_parts(record: Record) -> list[Part]:
+def read_parts(record: Record, known: Layers | None = None) -> list[Part]:
     """A record's parts, checked. A record with shapes alone has its parts found now."""
     require_stage(record, "shapes", "shapes")
-    layers = {"ink": Layer("ink", record["shapes"])}
+    layers = known or {"ink": Layer("ink", record["shapes"])}
     if "parts" not in record:
         return find_parts([layers["ink"]])
     try:

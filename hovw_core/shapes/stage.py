@@ -10,16 +10,16 @@ from ..records.schema import Record, require_stage
 from ..records.staging import at_stage
 from .borders import trace
 from .closure import Mask, implied_layers
-from .layer import Layer
+from .layer import Layer, Layers
 from .parts import part_fields
 
 MAX_LAYERS = 8
 
 
-def extract_shapes(record: Record, params: ShapeParams) -> Record:
+def extract_shapes(record: Record, params: ShapeParams, known: Layers | None = None) -> Record:
     """Replace `layers` by the ink's `shapes` and, under the default preset, the mark's `parts`.
 
-    A busy picture keeps its largest shapes.
+    A busy picture keeps its largest shapes. The layers that were traced are added to `known`.
     """
     require_stage(record, "binarize", "layers")
     layers = record["layers"]
@@ -31,8 +31,10 @@ def extract_shapes(record: Record, params: ShapeParams) -> Record:
         raise BadImageError("the mask has no ink")
     added: dict[str, Any] = {"canvas": [mask.shape[1], mask.shape[0]], "shapes": shapes}
     if record["preset"] == "default":
-        others = _other_layers(mask, shapes, layers[1:], params)
-        added |= part_fields([Layer("ink", shapes), *others])
+        traced = [Layer("ink", shapes), *_other_layers(mask, shapes, layers[1:], params)]
+        added |= part_fields(traced)
+        if known is not None:
+            known |= {layer.name: layer for layer in traced}
     if left_out:
         note = f"busy picture: kept the {len(shapes)} largest of {len(shapes) + left_out:,} shapes"
         added["notes"] = [*record.get("notes", ()), note]

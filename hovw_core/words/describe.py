@@ -1,5 +1,6 @@
 """From a mark's parts and features to its signature."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,7 +10,9 @@ from numpy.typing import NDArray
 from ..errors import BadRecordError
 from ..features.grid import CELLS, VIEWS, polar_grids
 from ..features.outline import sample_outline
+from ..jit import kernel
 from ..records.schema import Record
+from ..shapes.layer import Layers
 from ..shapes.parts import KINDS, Part, read_parts
 from .lanes import pieces_lane, rarity, upright_lane
 from .model import Floats, Model, Projection
@@ -32,10 +35,12 @@ from .signature import (
 MIN_OUTLINE_SHARE = 0.5
 
 
-def describe(record: Record, features: NDArray[np.float64], model: Model) -> Signatures:
-    mark = sketch(record, features, model.factored_grid, model.node)
-    mark.parts["rarity"] = _shares(rarity(upright_lane(mark, model), model.common_parts))
-    mark.headers["rarity"] = _shares(rarity(pieces_lane(mark, model), model.common_pieces))
+def describe(
+    record: Record, features: NDArray[np.float64], model: Model, known: Layers | None = None
+) -> Signatures:
+    mark = sketch(record, features, model.factored_grid, model.node, known)
+    mark.parts["rarity"] = _shares(rarity(upright_lane(mark, model), model.common_parts).tolist())
+    mark.headers["rarity"] = _shares(rarity(pieces_lane(mark, model), model.common_pieces).tolist())
     mark.headers["model"] = list(bytes.fromhex(model.hash))
     return mark
 
@@ -45,42 +50,54 @@ def sketch(
     features: NDArray[np.float64],
     grid: Callable[[Floats], Floats],
     node: Projection,
+    known: Layers | None = None,
 ) -> Signatures:
     """A signature that still lacks its rarities and its model's name."""
-    parts = read_parts(record)
+    parts = read_parts(record, known)
     rows = np.zeros(len(parts), PART)
     rows["kind"] = [KINDS.index(part.kind) for part in parts]
     rows["reversed"] = [part.reversed != bool(record.get("light")) for part in parts]
     rows["salience"] = _shares([part.salience for part in parts])
-    rows["box"] = _shares(_boxes(parts, record.get("canvas")))
+    rows["box"] = _boxes(parts, record.get("canvas"))
     harmonics = grid(polar_grids(parts).reshape(-1, CELLS))
-    harmonics *= 127 / (np.abs(harmonics).max(axis=1, keepdims=True) + 1e-12)
-    rows["grid"] = np.rint(harmonics).reshape(-1, VIEWS, 2, HARMONICS)
+    _fill_bytes(harmonics)
+    rows["grid"] = harmonics.reshape(-1, VIEWS, 2, HARMONICS)
     outlines = _outlines(parts, rows)
     nodes = _nodes(record["shapes"][:MAX_NODES], node(node_inputs(features[:MAX_NODES])))
     header = np.array([(VERSION, len(rows), len(outlines), len(nodes), 0, 0)], HEADER)
     return Signatures(header, rows, outlines, nodes)
 
 
+@kernel
+def _fill_bytes(rows: Floats) -> None:
+    """Scale each row to whole numbers from -127 to 127."""
+    for row in range(len(rows)):
+        peak = 1e-12
+        for column in range(rows.shape[1]):
+            peak = max(peak, abs(rows[row, column]))
+        for column in range(rows.shape[1]):
+            rows[row, column] = np.rint(rows[row, column] * np.float32(127 / peak))
+
+
 def node_inputs(features: NDArray[np.float64]) -> NDArray[np.float64]:
     """Features with their long tails drawn in: circularity runs into the hundreds."""
-    damped: NDArray[np.float64] = np.sign(features) * np.log1p(np.abs(features) * 10)
+    damped: NDArray[np.float64] = np.copysign(np.log1p(np.abs(features) * 10), features)
     return damped
 
 
-def _shares(values: Any) -> NDArray[np.float64]:
-    steps: NDArray[np.float64] = np.rint(np.asarray(values) / SHARE_STEP)
-    return np.minimum(np.maximum(steps, 0), 255)
+def _shares(values: Sequence[float]) -> list[int]:
+    return [min(max(round(value / SHARE_STEP), 0), 255) for value in values]
 
 
-def _boxes(parts: Sequence[Part], canvas: Any) -> NDArray[np.float64]:
+def _boxes(parts: Sequence[Part], canvas: Any) -> list[list[int]]:
     try:
         width, height = (max(1, int(side)) for side in canvas)
     except (TypeError, ValueError):
         raise BadRecordError('"canvas" must be a width and a height; run hovw-shapes') from None
-    boxes = np.array([part.box for part in parts]) / (width, height, width, height)
-    boxes[:, 2:] -= boxes[:, :2]
-    return boxes
+    return [
+        _shares((left / width, top / height, (right - left) / width, (bottom - top) / height))
+        for left, top, right, bottom in (part.box for part in parts)
+    ]
 
 
 def _outlines(parts: Sequence[Part], rows: Rows) -> Rows:
@@ -104,8 +121,9 @@ def _outlines(parts: Sequence[Part], rows: Rows) -> Rows:
 
 def _nodes(shapes: Sequence[dict[str, Any]], vectors: Floats) -> Rows:
     nodes = np.zeros(len(shapes), NODE)
-    sides = np.sqrt([float(shape["area"]) for shape in shapes])
+    sides = [math.sqrt(float(shape["area"])) for shape in shapes]
+    longest = max(sides)
     nodes["parent"] = [shape["parent"] for shape in shapes]
-    nodes["weight"] = np.ceil(255 * (sides / sides.max()))
+    nodes["weight"] = [math.ceil(255 * (side / longest)) for side in sides]
     nodes["vector"] = np.minimum(np.maximum(np.rint(vectors / NODE_STEP), -127), 127)
     return nodes

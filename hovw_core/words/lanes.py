@@ -31,34 +31,26 @@ def unit_grids(grids: NDArray[Any]) -> Floats:
     return unit(grids.reshape(*grids.shape[:2], -1)).reshape(grids.shape)
 
 
-@kernel
 def turn_free(grids: Floats, frequencies: NDArray[np.int64]) -> Floats:
     """Products of harmonics of one frequency: a turn shifts both phases alike, and so cancels."""
-    count, size = len(frequencies), 0
-    for a in range(count):
-        for b in range(a, count):
-            size += frequencies[a] == frequencies[b] and (a == b or frequencies[a] > 0)
-    products = np.empty((len(grids), grids.shape[1] * size), np.float32)
-    energies = np.empty(frequencies[-1] + 1, np.float32)
-    for part in range(len(grids)):
-        at = 0
-        for view in range(grids.shape[1]):
-            real, imaginary = grids[part, view, 0], grids[part, view, 1]
-            energies[:] = 1e-3
-            for a in range(count):
-                energies[frequencies[a]] += real[a] ** 2 + imaginary[a] ** 2
-            for a in range(count):
-                if frequencies[a] == 0:  # no turn changes these
-                    products[part, at] = real[a]
-                    at += 1
-                    continue
-                # Back to the scale of the harmonics, or the strongest frequency would rule.
-                scale, b = 1 / math.sqrt(energies[frequencies[a]]), a
-                while b < count and frequencies[b] == frequencies[a]:
-                    product = real[a] * real[b] + imaginary[a] * imaginary[b]
-                    products[part, at] = product * scale * (1.0 if a == b else math.sqrt(2))
-                    at, b = at + 1, b + 1
-    return products
+    steady, first, second, weights, peers = _pairings(tuple(frequencies.tolist()))
+    harmonics = np.ascontiguousarray(grids.reshape(-1, 2, len(frequencies)).transpose(1, 2, 0))
+    # Back to the scale of the harmonics, or the strongest frequency would rule.
+    energies = peers @ (harmonics * harmonics).sum(axis=0) + 1e-3
+    real, imaginary = harmonics / np.sqrt(np.sqrt(energies))
+    products = (real[first] * real[second] + imaginary[first] * imaginary[second]) * weights
+    return np.concatenate((harmonics[0, steady], products)).T.reshape(len(grids), -1)
+
+
+@cache
+def _pairings(frequencies: tuple[int, ...]) -> tuple[NDArray[Any], ...]:
+    """The harmonics that no turn changes, the others' pairs with weights, and who shares a
+    frequency with whom."""
+    column = np.array(frequencies)[:, None]
+    peers = column == column.T
+    first, second = np.nonzero(np.triu(peers & (column > 0)))
+    weights = np.where(first == second, 1, math.sqrt(2)).astype(np.float32)[:, None]
+    return np.flatnonzero(column == 0), first, second, weights, peers.astype(np.float32)
 
 
 def summed_waves(nodes: Rows, starts: NDArray[np.int64], waves: Projection) -> Floats:
@@ -84,6 +76,7 @@ def pieces_lane(marks: Signatures, model: Model) -> Floats:
 
 
 def lanes(marks: Signatures, model: Model) -> dict[str, Floats]:
+    """Uses no compiled kernel, so that an index's writer need not load the compiler."""
     grids = unit_grids(marks.parts["grid"])
     return {
         "upright": upright_lane(marks, model),

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..errors import HovwError
 from ..features.grid import CELLS, SECTORS
+from ..jit import kernel
 from .codebook import Codebook
 from .modelfile import Arrays, hash_arrays, load_arrays, open_arrays, save_arrays
 from .signature import HARMONICS, NODE_SIZE
@@ -37,22 +38,39 @@ class FactoredGrid:
     """
 
     def __init__(self, dense: Projection, frequencies: NDArray[np.int64]) -> None:
-        count = frequencies[-1] + 1
-        angles = np.outer(np.arange(SECTORS), np.arange(count)) * (-2 * np.pi / SECTORS)
-        self._fourier = np.exp(1j * angles).astype(np.complex64).view(np.float32)
-        places = np.arange(HARMONICS) - np.searchsorted(frequencies, frequencies)
-        self._harmonics = frequencies, slice(None), places
-        real, imaginary = np.split(dense.matrix[::SECTORS].T, 2)
-        self._weights = np.zeros((count, CELLS // SECTORS, places.max() + 1), np.complex64)
-        self._weights[self._harmonics] = real + 1j * imaginary
+        angles = np.outer(np.arange(frequencies[-1] + 1), np.arange(SECTORS)) * 2 * np.pi / SECTORS
+        waves = np.stack((np.cos(angles), -np.sin(angles)), axis=1, dtype=np.float32)
+        self._waves = waves.reshape(-1, SECTORS)
+        self._weights = np.ascontiguousarray(dense.matrix[::SECTORS].T)
+        self._frequencies = frequencies.copy()
         self._offset = dense(np.zeros(CELLS))
 
     def __call__(self, grids: Floats) -> Floats:
-        spectra = (grids.reshape(-1, SECTORS) @ self._fourier).view(np.complex64)
-        spectra = np.ascontiguousarray(spectra.T).reshape(len(self._weights), len(grids), -1)
-        harmonics = (spectra @ self._weights)[self._harmonics]
-        projected: Floats = np.concatenate((harmonics.real, harmonics.imag)).T + self._offset
-        return projected
+        spectra = self._waves @ grids.reshape(-1, SECTORS).T
+        harmonics = np.empty((len(grids), 2 * HARMONICS), np.float32)
+        spectra = spectra.reshape(len(spectra), len(grids), -1)
+        _weigh(spectra, self._weights, self._frequencies, self._offset, harmonics)
+        return harmonics
+
+
+@kernel
+def _weigh(
+    spectra: Floats,
+    weights: Floats,
+    frequencies: NDArray[np.int64],
+    offset: Floats,
+    harmonics: Floats,
+) -> None:
+    """Complex products. In `spectra` real and imaginary rows alternate; elsewhere real is first."""
+    count = len(frequencies)
+    for grid in range(len(harmonics)):
+        for number in range(count):
+            row, real, imaginary = 2 * frequencies[number], offset[number], offset[count + number]
+            for cell in range(weights.shape[1]):
+                x, y = spectra[row, grid, cell], spectra[row + 1, grid, cell]
+                real += x * weights[number, cell] - y * weights[count + number, cell]
+                imaginary += x * weights[count + number, cell] + y * weights[number, cell]
+            harmonics[grid, number], harmonics[grid, count + number] = real, imaginary
 
 
 @dataclass(frozen=True, eq=False)

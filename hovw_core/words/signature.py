@@ -7,6 +7,7 @@ it as it is, so a change of layout needs a new VERSION, and a reader for the old
 import base64
 import binascii
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,13 +82,11 @@ class Signatures(NamedTuple):
 
     def starts(self, section: str) -> NDArray[np.int64]:
         """(marks + 1,) where each mark's "parts", "outlines" or "nodes" begin."""
-        starts = np.zeros(len(self.headers) + 1, np.int64)
-        np.cumsum(self.headers[section], out=starts[1:])
-        return starts
+        return np.array([0, *accumulate(self.headers[section].tolist())], np.int64)
 
     def owners(self, section: str) -> NDArray[np.int64]:
         """The mark of each row of a section."""
-        return np.repeat(np.arange(len(self.headers)), self.headers[section])
+        return np.arange(len(self.headers)).repeat(self.headers[section])
 
 
 _LAYOUTS = HEADER, PART, OUTLINE, NODE
@@ -132,10 +131,11 @@ def _is_sound(blob: bytes) -> bool:
         and len(blob) == sum(count * layout.itemsize for count, layout in rows)
     ):
         return False
-    mark = Signatures.read([blob])
+    part = np.frombuffer(blob, PART, parts, HEADER.itemsize)
+    node = np.frombuffer(blob[-nodes * NODE.itemsize :], NODE)
     return (
-        max(mark.parts["kind"].tolist()) < len(KINDS)
-        and all(-1 <= outline < outlines for outline in mark.parts["outline"].tolist())
-        and all(-1 <= above < node for node, above in enumerate(mark.nodes["parent"].tolist()))
-        and bool(mark.nodes["weight"].all())
+        max(part["kind"].tolist()) < len(KINDS)
+        and all(-1 <= outline < outlines for outline in part["outline"].tolist())
+        and all(-1 <= above < number for number, above in enumerate(node["parent"].tolist()))
+        and all(node["weight"].tolist())
     )

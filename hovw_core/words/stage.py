@@ -11,6 +11,7 @@ from ..params import CODEBOOK_SAMPLE, CODEBOOK_WORDS, check_shape_count
 from ..records.sampling import sample_by_id
 from ..records.schema import Record, require_stage
 from ..records.staging import at_stage
+from ..shapes.layer import Layers
 from .codebook import Codebook, fit_codebook
 from .describe import describe
 from .model import Model, builtin_model
@@ -20,7 +21,9 @@ from .signature import NODE_STEP, as_text
 _NODE_SPREAD = 2.0
 
 
-def assign_words(record: Record, model: Model | Codebook | None) -> Record:
+def assign_words(
+    record: Record, model: Model | Codebook | None, known: Layers | None = None
+) -> Record:
     """Add `words`, and what the distances need, so that they can do without the model."""
     features = read_features(record)
     if model is None and record["preset"] == "default":
@@ -43,7 +46,7 @@ def assign_words(record: Record, model: Model | Codebook | None) -> Record:
         "spacing": codebook.spacing,
     }
     if isinstance(model, Model):
-        mark = describe(record, features, model)
+        mark = describe(record, features, model, known)
         added["nodes"] = mark.nodes["vector"] * NODE_STEP
         added["signature"] = as_text(b"".join(section.tobytes() for section in mark))
     else:

@@ -91,7 +91,7 @@ def test_upload_filter_page_and_search_from_a_hit(desk, server, marks):
     desk.get_by_label("Value").fill("key")
     searched(desk, lambda: desk.keyboard.press("Enter"))
     assert [name[:4] for name in names.all_text_contents()] == ["key-"] * 6
-    searched(desk, desk.get_by_label("Search from key-badge.png").click)
+    searched(desk, desk.get_by_label("Search this: key-badge.png").click)
     expect(names.first).to_have_text("key-badge.png")
     searched(desk, desk.get_by_label("Remove the filter family is key").click)
     expect(names).to_have_count(20)

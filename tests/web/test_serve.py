@@ -1,11 +1,13 @@
 """The search API, in this process."""
 
+import gc
 import json
 import shutil
 
 import pytest
 from starlette.testclient import TestClient
 
+from hovw_core.index.snapshot import Snapshot
 from hovw_core.web.access import Access
 from hovw_core.web.search import search_app
 
@@ -107,3 +109,14 @@ def test_updates_and_rebuilds_show_without_a_restart(index, invoke, marks, tmp_p
         answer = client.post("/api/search", content=owl.read_bytes()).json()
         assert (answer["marks"], answer["hits"][0]["id"]) == (count, str(owl))
         assert client.get(answer["hits"][0]["thumbnail"]).is_success
+
+
+def test_old_versions_of_the_index_are_let_go(index, invoke, fox, marks, tmp_path):
+    client = client_of(copy := shutil.copytree(index, tmp_path / "index"))
+    for image in sorted(marks.glob("key-o*")):
+        client.post("/api/search", content=fox)
+        invoke("hovw-index", "add", copy, image)
+    client.get("/api/info")
+    assert client.post("/api/search", content=fox).json()["marks"] == 14
+    kept = (each for each in gc.get_objects() if type(each) is Snapshot and each.folder == copy)
+    assert {snapshot.count for snapshot in kept} == {14}

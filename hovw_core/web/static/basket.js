@@ -28,7 +28,9 @@ export async function exportTicks(format) {
       return hit;
     });
   });
-  const href = URL.createObjectURL(await apiFile("/api/export", { format, hits }));
+  const file = await apiFile("/api/export", { format, hits });
+  // Excel takes a CSV file for UTF-8 only if it starts with a byte order mark.
+  const href = URL.createObjectURL(format === "csv" ? new Blob(["\ufeff", file], { type: file.type }) : file);
   element("a", { href, download: `hovw-report.${format}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

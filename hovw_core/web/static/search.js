@@ -144,7 +144,7 @@ function card(hit, position) {
   $(".summary", made).textContent = facts.map(([, value]) => plain(value)).join(" · ");
   $(".summary", made).title = facts.map(([field, value]) => `${field}: ${plain(value)}`).join("\n");
   Object.assign($(".compare", made), { ariaLabel: `Compare with ${name}`, onclick: () => compareAt(position) });
-  Object.assign($(".onward", made), { ariaLabel: `Search from ${name}`, onclick: () => attempt(openMark, hit.id) });
+  Object.assign($(".onward", made), { ariaLabel: `Search this: ${name}`, onclick: () => attempt(openMark, hit.id) });
   return made;
 }
 

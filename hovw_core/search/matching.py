@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..features.outline import elastic_distances, heights
+from ..shapes.parts import KINDS
 from ..trees.unordered import WeightedTrees, unordered_distances
 from ..words.model import Floats, Model
 from ..words.signature import NODE_STEP, SHARE_STEP, Signatures
@@ -17,25 +18,28 @@ Integers = NDArray[np.int64]
 CHANNELS = ("grid", "outline", "tree")
 UNRELATED = 2.0  # the distance in a channel that has nothing to compare
 
-_WHOLE = 0  # the number of that kind of part
+_WHOLE, _INSIDE, _GROUP = map(KINDS.index, ("whole", "inside", "group"))
+# A mark is a composite in so far as the salience of a device in it rises from here to there.
+_PLAIN, _COMPOSITE = 0.6, 0.9
+_AS_CLOSE = 0.02
 
 
 @dataclass(frozen=True)
 class Weights:
     """How the channels are fused. docs/matching.md has the formula."""
 
-    turn_factor: float = 1.11  # a turned or mirrored match costs this much of an upright one,
-    turn_cost: float = 0.135  # and this much more
-    outline: float = 0.25  # the outline's share of a pair's distance
-    outline_scale: float = 2.0  # brings it to the scale of the grid's
-    floor: float = 0.53
-    part_cost: float = 0.33  # for each part, times its lack of salience
-    rarity_floor: float = 0.45
-    rarity: float = 0.46
-    softness: float = 7.3  # the lower, the more a query's other parts count beside its best
-    tree: float = 0.34
-    tree_floor: float = 0.65
-    tree_scale: float = 1.9
+    turn_cost: float = 0.115  # of a turned or mirrored match, over an upright one
+    outline: float = 0.2  # the outline's share of a pair's distance
+    outline_scale: float = 1.8  # brings it to the scale of the grid's
+    floor: float = 0.6
+    part_cost: float = 0.35  # for each part, times its lack of salience
+    composite: float = 0.9  # two wholes that each hold a device must agree so much more closely
+    rarity_floor: float = 0.37
+    rarity: float = 0.34
+    softness: float = 8.5  # the lower, the more a query's other parts count beside its best
+    tree: float = 0.5  # the most that equal hierarchies take off the score
+    tree_reach: float = 0.97
+    tree_rarity: float = 0.4
 
 
 class Match(NamedTuple):
@@ -90,7 +94,10 @@ class Matcher:
         shares = _share(query, "outline_share")[:, None] * _share(marks, "outline_share")[partner]
         shift = weights.outline * shares * (weights.outline_scale * outline - paired)
         pairs = (paired + np.nan_to_num(shift) + costs) * scales
-        leader = pairs.argmin(axis=0), np.arange(len(starts))
+        best_rows, columns = pairs.argmin(axis=0), np.arange(len(starts))
+        # Where the wholes are as close as the best parts, they are the plainer account.
+        wholes = (partner[0] == starts) & (paired[0] < paired[best_rows, columns] + _AS_CLOSE)
+        leader = np.where(wholes, 0, best_rows), columns
         score = np.where(kept, self._pooled(pairs) * factor, np.inf)
         return Match(
             score,
@@ -106,7 +113,7 @@ class Matcher:
         """One channel's own distance: for the grid and the outline, that of the best two parts."""
         if name == "tree":
             return tree_distances(query, marks)
-        costs = self._part_terms(query, marks, whole_only)[0] - self.weights.floor
+        costs = self._costs(query, whole_only)[:, None] + self._costs(marks, whole_only)
         if name == "grid":
             pairs = self._grid_distances(query, marks)
         else:
@@ -128,7 +135,7 @@ class Matcher:
 
     def _grid_distances(self, query: Signatures, marks: Signatures) -> Floats:
         upright, turned = self.correlator.cosines(query.parts["grid"], marks.parts["grid"])
-        turned = (1 - turned) * self.weights.turn_factor + self.weights.turn_cost
+        turned = 1 - turned + self.weights.turn_cost
         distances: Floats = np.maximum(np.minimum(1 - upright, turned).mean(axis=0), 0)
         return distances
 
@@ -137,16 +144,22 @@ class Matcher:
     ) -> tuple[Floats, Floats]:
         """What is added to the distance of each pair of parts, and what then multiplies it."""
         weights = self.weights
-        costs, scales = [], []
-        for side in (query, marks):
-            cost = weights.floor / 2 + weights.part_cost * (1 - _share(side, "salience"))
-            if whole_only:
-                lesser = side.parts["kind"] != _WHOLE
-                lesser[side.starts("parts")[:-1]] = False
-                cost[lesser] = np.inf
-            costs.append(cost)
-            scales.append((_share(side, "rarity") + weights.rarity_floor) ** -weights.rarity)
-        return costs[0][:, None] + costs[1], scales[0][:, None] * scales[1]
+        costs = self._costs(query, whole_only)[:, None] + self._costs(marks, whole_only)
+        ours, theirs = (
+            (_share(side, "rarity") + weights.rarity_floor) ** -weights.rarity
+            for side in (query, marks)
+        )
+        # Any two devices in rings, or over words, look alike as wholes.
+        strictness = 1 + weights.composite * _composite(query)[:, None] * _composite(marks)
+        return (costs + weights.floor) / strictness, ours[:, None] * theirs * strictness
+
+    def _costs(self, marks: Signatures, whole_only: bool) -> Floats:
+        costs = self.weights.part_cost * (1 - _share(marks, "salience"))
+        if whole_only:
+            lesser = marks.parts["kind"] != _WHOLE
+            lesser[marks.starts("parts")[:-1]] = False
+            costs[lesser] = np.inf
+        return costs
 
     def _pooled(self, pairs: Floats) -> Floats:
         """A soft minimum over the query's parts."""
@@ -157,11 +170,18 @@ class Matcher:
     def _tree_factors(self, query: Signatures, marks: Signatures, tree: Floats) -> Floats:
         weights = self.weights
         rarities = marks.headers["rarity"].astype(np.float32) * float(query.headers["rarity"][0])
-        usual = weights.tree_scale * SHARE_STEP * np.sqrt(rarities)
-        factors: Floats = (
-            (tree + weights.tree_floor) / (usual + weights.tree_floor)
-        ) ** weights.tree
+        telling = (rarities * SHARE_STEP**2) ** weights.tree_rarity
+        factors: Floats = 1 - weights.tree * telling * np.exp(-((tree / weights.tree_reach) ** 2))
         return factors
+
+
+def _composite(marks: Signatures) -> Floats:
+    """For each whole, how clearly it frames or accompanies a device; 0 for other parts."""
+    kinds = marks.parts["kind"]
+    devices = _share(marks, "salience") * ((kinds == _INSIDE) | (kinds == _GROUP))
+    clearest = np.maximum.reduceat(devices, marks.starts("parts")[:-1])[marks.owners("parts")]
+    shares: Floats = np.maximum(clearest - _PLAIN, 0) / (_COMPOSITE - _PLAIN) * (kinds == _WHOLE)
+    return shares
 
 
 def _share(marks: Signatures, field: str) -> Floats:

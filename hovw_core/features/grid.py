@@ -142,7 +142,7 @@ def _pool(
     for view in range(VIEWS):
         centre_x, centre_y = frames[view, 0], frames[view, 1]
         xx, xy, yy = frames[view, 2], frames[view, 3], frames[view, 4]
-        count = outermost = 0
+        count = outermost = np.intp(0)  # a plain 0 would compile the helpers twice
         for number in range(len(members)):
             begin, end = starts[members[number]], starts[members[number] + 1]
             u, v = points[end - 1, 0] - centre_x, points[end - 1, 1] - centre_y

@@ -66,7 +66,7 @@ def heights(outlines: NDArray[np.uint8]) -> NDArray[np.float32]:
     """(n, HEIGHTS, POINTS) for (n, 2, POINTS) outlines. Each row peaks at 1 / HEIGHTS."""
     result = np.empty((len(outlines), HEIGHTS, POINTS), np.float32)
     sums = np.zeros((2, 2 * POINTS + 1), np.float32)
-    normals = np.empty((2, POINTS), np.float32)
+    normals, row = np.empty((2, POINTS), np.float32), np.empty(POINTS, np.float32)
     for number in range(len(outlines)):
         xs, ys = outlines[number, 0], outlines[number, 1]
         for point in range(2 * POINTS):
@@ -78,15 +78,17 @@ def heights(outlines: NDArray[np.uint8]) -> NDArray[np.float32]:
             length = math.sqrt(dx * dx + dy * dy) + 1e-6
             normals[0, point], normals[1, point] = -dy / length, dx / length
         for arc in range(HEIGHTS):
-            begin, end = _ARC_STARTS[arc], _ARC_ENDS[arc]
-            row, peak = result[number, arc], np.float32(3)  # above the rounding of the points
+            begin, end = np.uint64(_ARC_STARTS[arc]), np.uint64(_ARC_ENDS[arc])
+            span, peak = np.float32(end - begin), np.float32(3)  # above the rounding of the points
             for point in range(POINTS):
-                x = (sums[0, point + end] - sums[0, point + begin]) / (end - begin) - xs[point]
-                y = (sums[1, point + end] - sums[1, point + begin]) / (end - begin) - ys[point]
+                first, last = np.uint64(point) + begin, np.uint64(point) + end
+                x = (sums[0, last] - sums[0, first]) / span - np.float32(xs[point])
+                y = (sums[1, last] - sums[1, first]) / span - np.float32(ys[point])
                 row[point] = x * normals[0, point] + y * normals[1, point]
+            for point in range(POINTS):
                 peak = max(peak, abs(row[point]))
             for point in range(POINTS):
-                row[point] /= peak * HEIGHTS
+                result[number, arc, point] = row[point] / (peak * np.float32(HEIGHTS))
     return result
 
 
@@ -98,7 +100,7 @@ def elastic_distances(
     with second[j]. Both are `heights`. Equal outlines give 0, and unrelated ones about 0.3."""
     distances = np.empty(len(pairs), np.float32)
     costs = np.empty((2, POINTS, 3 * POINTS), np.float32)
-    row = np.empty(POINTS, np.float32)
+    own, row = np.empty(HEIGHTS, np.float32), np.empty(POINTS, np.float32)
     rigid = np.empty(2 * POINTS, np.float32)
     paths = np.full((2, 2 * _BAND + 4), 1e9, np.float32)
     for pair in range(len(pairs)):
@@ -106,11 +108,13 @@ def elastic_distances(
         rigid[:] = 0
         for mirrored in range(2):
             for i in range(POINTS):
-                row[:] = 0
                 for arc in range(HEIGHTS):
-                    height = a[HEIGHTS - 1 - arc, POINTS - 1 - i] if mirrored else a[arc, i]
-                    for j in range(POINTS):
-                        row[j] += abs(height - b[arc, j])
+                    own[arc] = a[HEIGHTS - 1 - arc, POINTS - 1 - i] if mirrored else a[arc, i]
+                for j in range(POINTS):
+                    cost = np.float32(0)
+                    for arc in range(HEIGHTS):
+                        cost += abs(own[arc] - b[arc, j])
+                    row[j] = cost
                 tripled = costs[mirrored, i]  # so that no alignment need wrap around
                 for j in range(POINTS):
                     tripled[j] = tripled[POINTS + j] = tripled[2 * POINTS + j] = row[j]

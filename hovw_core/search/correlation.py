@@ -1,6 +1,5 @@
 """Comparing parts' grids at every turn, plain and mirrored, through their harmonics."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -69,13 +68,16 @@ def _correlate(
     for view in range(query.shape[1]):
         for first in range(0, len(grids), _TILE):
             count = min(_TILE, len(grids) - first)
-            for j in range(count):
-                squares = np.float32(1e-6)
-                for k in range(2 * harmonics):
-                    value = np.float32(grids[first + j, view, k])
-                    tile[k, j] = value
-                    squares += value * value
-                scales[j] = 1 / math.sqrt(squares)
+            block = grids[first : first + count]
+            for j in range(_TILE):
+                scales[j] = 1e-6
+            for k in range(2 * harmonics):
+                for j in range(count):
+                    tile[k, j] = block[j, view, k]
+                for j in range(_TILE):
+                    scales[j] += tile[k, j] * tile[k, j]
+            for j in range(_TILE):
+                scales[j] = 1 / np.sqrt(scales[j])
             for i in range(len(query)):
                 for m in range(frequencies):
                     row = sums[m]

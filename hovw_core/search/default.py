@@ -39,7 +39,7 @@ class DefaultRanker:
         self.matcher = Matcher(snapshot.model)
         self._by_vectors = VectorRanker(snapshot)
         self._vector_weights = self._by_vectors.weights(None)
-        self._neighbours = lru_cache(_KEPT_NEIGHBOURHOODS)(self._find_neighbours)
+        self._neighbourhoods: dict[tuple[int, SearchOptions], Neighbours] = {}
 
     def rank(self, record: Record, options: SearchOptions, allowed: Selection | None) -> Ranking:
         if options.channel not in (None, *CHANNELS):
@@ -117,6 +117,14 @@ class DefaultRanker:
             np.append(direct, farther[strangers]), np.append(shared, np.zeros(strangers.sum()))
         )
         return _in_order(np.append(kin, others[strangers]), distances)
+
+    def _neighbours(self, key: int, options: SearchOptions) -> Neighbours:
+        """An lru_cache of a method would make a cycle, and keep old snapshots in memory."""
+        kept = self._neighbourhoods
+        kept[key, options] = kept.pop((key, options), None) or self._find_neighbours(key, options)
+        if len(kept) > _KEPT_NEIGHBOURHOODS:
+            del kept[next(iter(kept))]
+        return kept[key, options]
 
     def _find_neighbours(self, key: int, options: SearchOptions) -> Neighbours:
         rows = {name: self.snapshot.vectors(name, [key])[0] for name in self._vector_weights}

@@ -7,7 +7,6 @@ it as it is, so a change of layout needs a new VERSION, and a reader for the old
 import base64
 import binascii
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,11 +65,12 @@ class Signatures(NamedTuple):
     @classmethod
     def read(cls, blobs: Sequence[bytes]) -> "Signatures":
         headers, parts, outlines, nodes = [], [], [], []
+        header, part, outline = HEADER.itemsize, PART.itemsize, OUTLINE.itemsize
         for blob in blobs:
-            parts_end = HEADER.itemsize + blob[1] * PART.itemsize
-            outlines_end = parts_end + blob[2] * OUTLINE.itemsize
-            headers.append(blob[: HEADER.itemsize])
-            parts.append(blob[HEADER.itemsize : parts_end])
+            parts_end = header + blob[1] * part
+            outlines_end = parts_end + blob[2] * outline
+            headers.append(blob[:header])
+            parts.append(blob[header:parts_end])
             outlines.append(blob[parts_end:outlines_end])
             nodes.append(blob[outlines_end:])
         sections = zip((headers, parts, outlines, nodes), _LAYOUTS, strict=True)
@@ -82,7 +82,9 @@ class Signatures(NamedTuple):
 
     def starts(self, section: str) -> NDArray[np.int64]:
         """(marks + 1,) where each mark's "parts", "outlines" or "nodes" begin."""
-        return np.array([0, *accumulate(self.headers[section].tolist())], np.int64)
+        starts = np.zeros(len(self.headers) + 1, np.int64)
+        starts[1:] = self.headers[section]
+        return np.add.accumulate(starts)
 
     def owners(self, section: str) -> NDArray[np.int64]:
         """The mark of each row of a section."""

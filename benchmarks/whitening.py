@@ -38,7 +38,7 @@ def features_and_pairs(training: Path, network: deep.Network):
 def main(drawings: Path, out: Path) -> None:
     network = deep.Network(DEEP_NETWORK)
     features, pairs = features_and_pairs(drawings / "training", network)
-    whitening = discriminant(features, tuple(pairs.T), SIZE, caution=1.0, flatten=0.25)
+    whitening = discriminant(features, tuple(pairs.T), SIZE)
     arrays = {"mean": whitening.mean, "matrix": whitening.matrix, "network": network.fingerprint}
     out.write_bytes(save_arrays(deep.KIND, arrays))
 

@@ -46,7 +46,7 @@ def calibrate(model: Model, records: Sequence[Record]) -> Model:
     described = [describe(record, record["features"], model) for record in records]
     marks, matcher = Signatures.join(described), Matcher(model)
     rows = []
-    for number in range(0, len(described), len(described) // _CALIBRATION_QUERIES):
+    for number in range(0, len(described), max(1, len(described) // _CALIBRATION_QUERIES)):
         match = matcher.match(described[number], marks)
         rows.append(np.delete(matcher.distances(match, match.score[number]), number))
     distances = np.concatenate(rows)

@@ -1,6 +1,5 @@
 """What the search page can ask of an index. Nothing here opens a file that a request names."""
 
-import gc
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -36,7 +35,6 @@ class Desk:
         self._searcher.check(SearchOptions())
         # A second connection, so that thumbnails need not wait for a search.
         self._lookups = Index(folder)
-        self._version = ("", 0)
 
     def warm_up(self) -> None:
         """Load the compiled code before the first visitor needs it."""
@@ -80,11 +78,6 @@ class Desk:
                 hit.pop("query_source", None)
                 hit |= {"reason": reason(hit), "likeness": likeness(hit), "odds": odds(hit)}
                 hit |= _picture(snapshot, mark)
-            if self._version != (version := (snapshot.identity, snapshot.generation)):
-                # An old version's ranker is a cycle of few objects that holds much memory, so
-                # the collector would not come for it in time.
-                gc.collect()
-                self._version = version
             return {"hits": hits, "marks": snapshot.count, "changed": snapshot.state.changed}
 
     def export(self, hits: Sequence[Hit], layout: str, title: str) -> bytes:

@@ -121,7 +121,8 @@ class DefaultRanker:
     def _neighbours(self, key: int, options: SearchOptions) -> Neighbours:
         """An lru_cache of a method would make a cycle, and keep old snapshots in memory."""
         kept = self._neighbourhoods
-        kept[key, options] = kept.pop((key, options), None) or self._find_neighbours(key, options)
+        found = kept.pop((key, options), None)
+        kept[key, options] = found or self._find_neighbours(key, options)
         if len(kept) > _KEPT_NEIGHBOURHOODS:
             del kept[next(iter(kept))]
         return kept[key, options]

@@ -8,8 +8,11 @@ MAX_SHAPES = 500  # in one picture, and so in one tree: the edit distance is qua
 CODEBOOK_WORDS = 800  # the paper's choice for MPEG-7 CE-1
 CODEBOOK_SAMPLE = 20_000  # marks that a codebook is learned from
 CLUSTER_SAMPLE = 2_000  # trees that mean shift runs on
-DEEP_NETWORK = "facebook/dinov2-small"
 MAX_CLUSTER_SAMPLE = 8_000  # it holds four matrices of this many squared: 2 GB
+
+DEEP_NETWORK = "facebook/dinov2-small"
+DEEP_VECTOR = "deep"  # its name among a record's `vectors`
+DEEP_WEIGHT = 0.4
 
 
 @dataclass(frozen=True)

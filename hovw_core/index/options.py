@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import OptionError
+from ..params import DEEP_VECTOR, DEEP_WEIGHT
 from ..records.schema import PRESETS
 
 
@@ -33,7 +34,8 @@ class BuildOptions:
         deep = (
             str(Path(self.deep).resolve()) if self.deep and Path(self.deep).is_dir() else self.deep
         )
+        weights = ({DEEP_VECTOR: DEEP_WEIGHT} if deep else {}) | dict(self.vectors)
         optional = {"words": self.words, "bandwidth": self.bandwidth, "deep": deep}
-        return {"thumbnails": self.thumbnails, "vectors": dict(self.vectors)} | {
+        return {"thumbnails": self.thumbnails, "vectors": weights} | {
             name: value for name, value in optional.items() if value is not None
         }

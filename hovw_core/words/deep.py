@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import HovwError
+from ..params import DEEP_VECTOR
 from ..records.schema import Record
 from ..shapes.parts import Part, read_parts
 from .lanes import unit
@@ -20,7 +21,6 @@ from .model import Floats, Projection
 from .modelfile import load_arrays
 
 KIND = "deep"
-VECTOR = "deep"  # its name among a record's `vectors`
 SIDE = 112  # 8 by 8 patches: a quarter of the usual cost, and enough for flat shapes
 
 _MAX_VIEWS = 3
@@ -106,7 +106,7 @@ def _whitened_network(name: str) -> tuple[Network, Projection]:
 
 def prepared(record: Record) -> Prepared:
     """The work before the network, which any process can do. Vectors already there are kept."""
-    return record, None if VECTOR in (record.get("vectors") or {}) else draw_views(record)
+    return record, None if DEEP_VECTOR in (record.get("vectors") or {}) else draw_views(record)
 
 
 def embed(marks: Sequence[Prepared], network: str) -> list[Record]:
@@ -120,7 +120,7 @@ def embed(marks: Sequence[Prepared], network: str) -> list[Record]:
     return [
         record
         if views is None
-        else record | {"vectors": (record.get("vectors") or {}) | {VECTOR: next(vectors)}}
+        else record | {"vectors": (record.get("vectors") or {}) | {DEEP_VECTOR: next(vectors)}}
         for record, views in marks
     ]
 

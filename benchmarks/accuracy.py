@@ -9,6 +9,7 @@ when the code changes. Each figure is printed, and kept in WORK/accuracy.json.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 import numpy as np
@@ -35,8 +36,7 @@ class WithoutGrid(Matcher):
         return np.full((len(query.parts), len(marks.parts)), 0.6, np.float32)
 
 
-@dataclass(frozen=True)
-class Method:
+class Method(NamedTuple):
     options: SearchOptions = SearchOptions()
     weights: Weights = Weights()
     matcher: type[Matcher] = Matcher

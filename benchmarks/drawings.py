@@ -4,8 +4,8 @@
 
 OUT/training has a folder for each icon name, holding that icon as several sets draw it, and loose
 unlabelled marks: lettering and the CC0 Simple Icons; OUT/families.tsv lists the former.
-OUT/motifs has MOTIF-N.png for names that
-are kept out of the training folder, in six forms. Both take their labels from the icon sets' own names.
+OUT/motifs has MOTIF-N.png, in six forms, for names that are kept out of the training folder.
+Both take their labels from the icon sets' own names.
 """
 
 import random

@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from .errors import BadImageError, BadRecordError, HovwError
@@ -65,7 +66,8 @@ def attempt(function: Callable[[Any], Any], item: Any) -> Any:
         return Failure(BadImageError(describe_bug(error)))
 
 
-class Stepwise(NamedTuple):
+@dataclass(frozen=True)
+class Stepwise:
     """A function, and the same as a generator that pauses between its steps.
 
     A worker takes a whole batch through one step before the next, so that each step's code and

@@ -160,7 +160,7 @@ def _pool(
 
 
 @kernel
-def _locate(work: Floats, count: int) -> None:
+def _locate(work: Floats, count: np.intp) -> None:
     """From the ends of each side, in four rows, to its place in the grid, in five more."""
     from_x, from_y, to_x, to_y = work[0], work[1], work[2], work[3]
     rings, sectors, directions, lengths, sweeps = work[4], work[5], work[6], work[7], work[8]
@@ -181,7 +181,7 @@ def _locate(work: Floats, count: int) -> None:
 
 
 @kernel
-def _share(work: Floats, count: int, outermost: int, hole: bool, grid: Floats) -> None:
+def _share(work: Floats, count: np.intp, outermost: np.intp, hole: bool, grid: Floats) -> None:
     """Share each side among its nearest cells.
 
     The cover channels get the angle that the side sweeps: summed from the rim inwards, that is

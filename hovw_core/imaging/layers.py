@@ -114,9 +114,11 @@ def _seams(pixels: Pixels, mask: Pixels) -> Pixels:
     steps = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, _CROSS)
     steps = difference(steps, (0,) * np.atleast_3d(pixels).shape[2])
     abrupt = (steps > SEAM_STEP).view(np.uint8)
-    return abrupt & cv2.dilate(abrupt & cv2.erode(mask, square(7)), square(7))
+    inner = cv2.bitwise_and(abrupt, cv2.erode(mask, square(7)))
+    return cv2.bitwise_and(abrupt, cv2.dilate(inner, square(7)))
 
 
 def _solid(layer: Pixels, core: Pixels) -> Pixels:
     """Anti-aliased rims pass for a paler ink: keep only what is broad and reaches the core."""
-    return layer & cv2.dilate(cv2.morphologyEx(layer & core, cv2.MORPH_OPEN, _CROSS), square(3))
+    broad = cv2.morphologyEx(cv2.bitwise_and(layer, core), cv2.MORPH_OPEN, _CROSS)
+    return cv2.bitwise_and(layer, cv2.dilate(broad, square(3)))

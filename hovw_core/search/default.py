@@ -83,9 +83,8 @@ class DefaultRanker:
         # The query goes last among the marks, to learn what a perfect match scores.
         marks = Signatures.read([*self.snapshot.signatures(keys), query.signature])
         if options.channel:
-            return self.matcher.channel(options.channel, ours, marks, options.whole_only)[
-                :-1
-            ].round(_DIGITS)
+            alone = self.matcher.channel(options.channel, ours, marks, options.whole_only)
+            return alone[:-1].round(_DIGITS)
         factors = np.ones(len(keys) + 1, np.float32)
         for name, distances in self._vector_distances(query, keys).items():
             ratios = (np.append(distances, 0.0) + _VECTOR_FLOOR) / (1 + _VECTOR_FLOOR)

@@ -171,8 +171,8 @@ class Matcher:
         weights = self.weights
         rarities = marks.headers["rarity"].astype(np.float32) * float(query.headers["rarity"][0])
         telling = (rarities * SHARE_STEP**2) ** weights.tree_rarity
-        factors: Floats = 1 - weights.tree * telling * np.exp(-((tree / weights.tree_reach) ** 2))
-        return factors
+        closeness = np.exp(-((tree / weights.tree_reach) ** 2))
+        return np.asarray(1 - weights.tree * telling * closeness, np.float32)
 
 
 def _composite(marks: Signatures) -> Floats:
@@ -185,7 +185,8 @@ def _composite(marks: Signatures) -> Floats:
 
 
 def _share(marks: Signatures, field: str) -> Floats:
-    return marks.parts[field] * np.float32(SHARE_STEP)
+    shares: Floats = marks.parts[field] * np.float32(SHARE_STEP)
+    return shares
 
 
 def _least_in_runs(values: Floats, starts: Integers, owners: Integers) -> Integers:

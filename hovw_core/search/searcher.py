@@ -109,7 +109,8 @@ class Searcher:
         for position, distance, mark in _in_order(snapshot, ranking, record["id"], options):
             details = ranking.details(position)
             if options.max_chance is not None and details["chance"] > options.max_chance:
-                if options.expand:  # only then may a farther mark have a lower chance
+                # Only in these cases may a farther mark have a lower chance.
+                if options.expand or options.channel or snapshot.dimensions:
                     continue
                 break
             hit = {"query": record["id"], "rank": len(hits) + 1, "id": mark["id"]}

@@ -41,7 +41,7 @@ def implied_layers(mask: Mask, shapes: Sequence[dict[str, Any]]) -> list[tuple[s
         body = cv2.fillConvexPoly(np.zeros_like(mask), hull, (1,))
         inner = cv2.erode(body, _SQUARE, iterations=3, borderValue=0)
         rim = cv2.subtract(body, inner)
-        if cv2.countNonZero(rim & mask) > BADGE_RIM * cv2.countNonZero(rim):
+        if cv2.countNonZero(cv2.bitwise_and(rim, mask)) > BADGE_RIM * cv2.countNonZero(rim):
             layers.append(("carved", np.asarray(cv2.subtract(inner, mask), np.uint8)))
     return layers
 

@@ -159,7 +159,7 @@ $(OUT)/hits/%.jsonl: $$(call index,$$*,whole).built $(OUT)/settings/SEARCH.% $(O
 
 $(OUT)/scores/%/whole.json: $(OUT)/hits/%.jsonl
 	@mkdir -p $(@D)
-	$(call score,$*,whole) -m bullseye,R@1 $<
+	$(call score,$*,whole) -m bullseye,R@1,P@100% $<
 
 $(OUT)/scores/%.json: $$(call index,$$(*D),$$(*F)).built $(OUT)/settings/SEARCH.$$(*D)
 	@mkdir -p $(@D)

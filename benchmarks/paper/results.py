@@ -50,8 +50,9 @@ def whole_table(out: Path, title: str, methods: Sequence[str]) -> str:
     rows = []
     for method in methods:
         scores = read_scores(out, method, WHOLE)
-        rows.append([method, f"{scores['bullseye']:.3f}", f"{scores['R@1']:.3f}"])
-    return markdown(title, ["Method", "Bull's-eye", "R@1"], rows)
+        rows.append([method, *(f"{scores[name]:.3f}" for name in ("bullseye", "R@1", "P@100%"))])
+    # These lists are cut short, and a query whose class does not end in its list counts as 0.
+    return markdown(title, ["Method", "Bull's-eye", "R@1", "P@100%, at least"], rows)
 
 
 def classifier_table(out: Path, methods: Sequence[str], folds: Sequence[str]) -> str:

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 from folds import WHOLE, queries, read_folds
 from PIL import Image, ImageDraw, ImageOps
 from script import run
@@ -27,7 +28,9 @@ BLUE, GREEN, RED = "#1f5fd6", "#1a9641", "#d7191c"
 
 def tile(source: ImageSource, colour: str) -> Image.Image:
     picture = Image.fromarray(display_picture(source.read(), SIDE)[0]).convert("RGB")
-    square = ImageOps.pad(picture, (SIDE, SIDE), color=picture.getpixel((0, 0)))
+    pixels = np.asarray(picture)
+    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    square = ImageOps.pad(picture, (SIDE, SIDE), color=tuple(np.median(border, 0).astype(int)))
     framed = ImageOps.expand(square, FRAME, colour)
     if colour == RED:  # for readers who cannot tell red from green
         ImageDraw.Draw(framed).polygon([(0, 0), (5 * FRAME, 0), (0, 5 * FRAME)], RED)

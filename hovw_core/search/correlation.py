@@ -10,13 +10,15 @@ from ..words.lanes import unit_grids
 from ..words.model import Floats
 
 TURNS = 64
+# A scan or a photograph is often a little tilted: so many steps count as upright, at a cost each.
+TILTS, TILT_COST = 3, 0.015
 _TILE = 128  # parts compared at a time; their harmonics then stay in the processor's cache
 
 
 class Cosines(NamedTuple):
     """Each (views, query parts, parts)."""
 
-    upright: Floats
+    upright: Floats  # or slightly tilted, less the cost of that
     best: Floats  # over all turns and both mirror forms
 
 
@@ -110,6 +112,10 @@ def _correlate(
                         for j in range(count):
                             best[j] = even[j] + odd[j]
                             found[0, view, i, first + j] = best[j] * scales[j]
+                    for j in range(count if 0 < turn <= TILTS else 0):
+                        tilted = even[j] + odd[j] + abs(even[2 * _TILE + j] + odd[2 * _TILE + j])
+                        tilted = tilted * scales[j] - np.float32(turn * TILT_COST)
+                        found[0, view, i, first + j] = max(found[0, view, i, first + j], tilted)
                     for j in range(2 * _TILE):
                         near = even[j] + odd[j] + abs(even[2 * _TILE + j] + odd[2 * _TILE + j])
                         far = even[j] - odd[j] + abs(even[2 * _TILE + j] - odd[2 * _TILE + j])

@@ -29,11 +29,12 @@ class Weights:
     """How the channels are fused. docs/matching.md has the formula."""
 
     turn_cost: float = 0.115  # of a turned or mirrored match, over an upright one
+    skew: float = 0.75  # the say of the stretched view where it is the closer; otherwise half
     outline: float = 0.2  # the outline's share of a pair's distance
     outline_scale: float = 1.8  # brings it to the scale of the grid's
     floor: float = 0.6
     part_cost: float = 0.35  # for each part, times its lack of salience
-    composite: float = 0.9  # two wholes that each hold a device must agree so much more closely
+    composite: float = 0.7  # two wholes that each hold a device must agree so much more closely
     rarity_floor: float = 0.37
     rarity: float = 0.34
     softness: float = 8.5  # the lower, the more a query's other parts count beside its best
@@ -136,7 +137,9 @@ class Matcher:
     def _grid_distances(self, query: Signatures, marks: Signatures) -> Floats:
         upright, turned = self.correlator.cosines(query.parts["grid"], marks.parts["grid"])
         turned = 1 - turned + self.weights.turn_cost
-        distances: Floats = np.maximum(np.minimum(1 - upright, turned).mean(axis=0), 0)
+        plain, stretched = np.maximum(np.minimum(1 - upright, turned), 0)
+        gain = np.maximum(plain - stretched, 0)
+        distances: Floats = (plain + stretched) / 2 - (self.weights.skew - 0.5) * gain
         return distances
 
     def _part_terms(

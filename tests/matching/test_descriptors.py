@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from hovw_core import BadRecordError, describe
 from hovw_core.features.outline import elastic_distances, heights
-from hovw_core.search.correlation import TURNS, Correlator
+from hovw_core.search.correlation import TILT_COST, TILTS, TURNS, Correlator
 from hovw_core.search.expansion import NEIGHBOURS, Neighbours, kinship
 from hovw_core.shapes.parts import read_parts
 from hovw_core.words.lanes import lanes, turn_free, unit_grids
@@ -36,7 +36,9 @@ def test_the_correlation_kernel_equals_the_sum_at_every_turn(seed, count):
         np.einsum("qvk,mvk,kt->vqmt", side, marks, turns).real for side in (query.conj(), query)
     )
     found = Correlator(FREQUENCIES).cosines(grids[:2], grids[2:])
-    assert found.upright == pytest.approx(plain[..., 0], abs=1e-4)
+    tilts = np.arange(-TILTS, TILTS + 1)
+    upright = (plain[..., tilts] - TILT_COST * abs(tilts)).max(axis=3)
+    assert found.upright == pytest.approx(upright, abs=1e-4)
     assert found.best == pytest.approx(np.maximum(plain, mirrored).max(axis=3), abs=1e-4)
 
 

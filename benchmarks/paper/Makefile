@@ -137,8 +137,9 @@ $(OUT)/trained/%.jsonl: $(OUT)/masks.jsonl $(table) $(OUT)/settings/TRAINER.$$(*
 ifeq ($(SCHEDULE),quick)
 $(patsubst %,$(OUT)/trained/vgg16/%.jsonl,$(RUN_FOLDS)): $(OUT)/vgg16.npz
 endif
-$(OUT)/vgg16.npz: $(OUT)/masks.jsonl $(OUT)/settings/TRAINER.vgg16
-	$(TRAINER.vgg16) --freeze <$<
+# A pattern, since make would otherwise take the setting for new whenever a fold is missing.
+$(OUT)/%.npz: $(OUT)/masks.jsonl $(OUT)/settings/TRAINER.%
+	$(TRAINER.$*) --freeze <$<
 
 # Indexing, searching and scoring. The stem is METHOD/FOLD.
 $(OUT)/indexes/%.built: $$(call records,$$(*D),$$(*F)) $(table) $(OUT)/settings/BUILD.$$(*D)

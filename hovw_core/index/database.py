@@ -101,6 +101,8 @@ def connect(path: Path, write: bool = False) -> sqlite3.Connection:
         require_format(path.parent, connection.execute("PRAGMA user_version").fetchone()[0])
         if write:
             connection.execute("PRAGMA synchronous = FULL")
+            # The log grows while a reader holds a snapshot, and would otherwise stay that large.
+            connection.execute(f"PRAGMA journal_size_limit = {256 << 20}")
         connection.execute(f"PRAGMA cache_size = -{(256 if write else 32) * 1024}")
     except BaseException:
         connection.close()

@@ -1,0 +1,43 @@
+"""The default preset's build and batch search, in perceptual hashes of the same images.
+
+    python benchmarks/default_speed.py DATA
+
+hovw is timed as whole commands, with all their processes. The hash is timed on its loop alone.
+"""
+
+import tempfile
+import time
+from pathlib import Path
+
+import click
+import imagehash
+from PIL import Image
+from timing import cost_of
+
+
+def hashing_seconds(folder: Path) -> float:
+    began = time.process_time()
+    for path in folder.rglob("*.png"):
+        imagehash.phash(Image.open(path), hash_size=16)
+    return time.process_time() - began
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, path_type=Path))
+def main(data: Path) -> None:
+    register, queries = data / "brands" / "register", data / "brands" / "queries"
+    stages = "hovw-shapes | hovw-features | hovw-words | hovw-tree"
+    imagehash.phash(Image.new("L", (64, 64)))  # its imports are not its work
+    with tempfile.TemporaryDirectory() as work:
+        cost_of("hovw-search", data / "brands" / "altered" / "turned", next(register.iterdir()))
+        for name, images, command in (
+            ("build", register, ("hovw-index", "build", f"{work}/index", register)),
+            ("piped stages", register, (f"hovw-binarize '{register}' | {stages}",)),
+            ("search", queries, ("hovw-search", f"{work}/index", queries)),
+        ):
+            cost, hashing = cost_of(*command), hashing_seconds(images)
+            click.echo(f"{name}: {cost}, {cost.cpu_seconds / hashing:.2f} hashes ({hashing:.2f} s)")
+
+
+if __name__ == "__main__":
+    main()

@@ -80,7 +80,7 @@ def build(work: Path, data: Path, marks: int) -> None:
         if f"build {name}" not in figures(work):
             shutil.rmtree(index, ignore_errors=True)
             cost = cost_of("hovw-index", "build", index, "--no-thumbnails", lines=lines(0, count))
-            each = {"marks": count, "ms_a_mark": round(1000 * cost.seconds / count, 3)}
+            each = {"marks": count, "ms_a_mark": round(1000 * cost.cpu_seconds / count, 3)}
             keep(work, f"build {name}", cost._asdict() | each)
     small, large = (figures(work)[f"build {name}"]["ms_a_mark"] for name in ("hundredth", "tenth"))
     keep(work, "time a mark, tenth / hundredth", round(large / small, 3))

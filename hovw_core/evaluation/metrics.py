@@ -56,7 +56,7 @@ class Metrics:
                 return _f1(self.each("P@100%"))
             case "NAR":
                 # Müller et al. (2001). An answer that was not found adds the most that it could.
-                sizes = np.array([outcome.size for outcome in self.outcomes])
+                sizes = np.array([max(outcome.size, 1) for outcome in self.outcomes])
                 missed = relevant - self._sum(np.ones(len(ranks)))
                 values: Values = (self._sum(ranks - self._nth) / sizes + missed) / relevant
                 return values

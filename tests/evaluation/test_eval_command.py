@@ -152,3 +152,9 @@ def test_table_and_csv(invoke):
 def test_bad_input_is_named(invoke, lines, truth, message):
     write("p.csv", "query,relevant\nq,a\n")
     assert message in invoke("hovw-eval", truth, input=lines, status=1).stderr
+
+
+def test_a_run_with_no_hit_at_all_scores_the_worst(invoke):
+    result = invoke("hovw-eval", "--classes", "names", input=b'{"query": "a-1", "id": null}\n')
+    figures = json.loads(result.stdout)
+    assert (figures["mAP"], figures["NAR"]) == (0, 1)

@@ -7,4 +7,4 @@ from hovw_core.errors import HovwError
 
 def require_web_extra() -> None:
     if not (find_spec("starlette") and find_spec("uvicorn")):
-        raise HovwError("the web server is not installed; run: pip install 'hovw[web]'")
+        raise HovwError('the web server is not installed: pip install ".[web]" in a clone')

@@ -80,5 +80,5 @@ def test_the_token_comes_as_a_bearer_or_once_in_the_address():
 
 def test_a_missing_extra_says_what_to_install(monkeypatch):
     monkeypatch.setattr(web, "find_spec", lambda name: None)
-    with pytest.raises(HovwError, match=r"pip install 'hovw\[web\]'"):
+    with pytest.raises(HovwError, match=r'pip install "\.\[web\]" in a clone'):
         web.require_web_extra()

@@ -7,7 +7,7 @@ SHELL := bash
 
 OUT ?= ../build/benchmarks
 ICONIFY := @iconify/json@2.2.562
-WORDS := $(abspath ../hovw_core/words)
+CHANNELS := $(abspath ../hovw_core/channels)
 
 .PHONY: accuracy model
 
@@ -20,8 +20,8 @@ model: $(OUT)/drawings/families.tsv
 	cd $(OUT)/drawings \
 	    && hovw-binarize --skip-bad --no-thumbnails --metadata families.tsv training \
 	    | hovw-shapes | hovw-features | hovw-words --fit -k 256 -o builtin.model
-	mv $(OUT)/drawings/builtin.model $(WORDS)/builtin.model
-	python whitening.py $(OUT)/drawings $(WORDS)/deep.model
+	mv $(OUT)/drawings/builtin.model $(CHANNELS)/shape/builtin.model
+	python whitening.py $(OUT)/drawings $(CHANNELS)/deep/deep.model
 
 $(OUT)/drawings/families.tsv: $(OUT)/package/collections.json
 	python drawings.py $(OUT)/package $(OUT)/drawings

@@ -18,15 +18,15 @@ from peers import PEERS
 from timing import cost_of
 
 from hovw_core import SearchOptions
+from hovw_core.channels.shape.matcher import Matcher, Weights
 from hovw_core.evaluation.classes import Classes, class_in_name
 from hovw_core.evaluation.pairs import Pairs
 from hovw_core.evaluation.run import Run
 from hovw_core.evaluation.scoring import evaluate
-from hovw_core.index.reader import Index
+from hovw_core.index.reader import Reader
 from hovw_core.records.jsonl import read_objects
+from hovw_core.runtime.threads import one_blas_thread
 from hovw_core.search.default import DefaultRanker
-from hovw_core.search.matching import Matcher, Weights
-from hovw_core.threads import one_blas_thread
 
 
 class WithoutGrid(Matcher):
@@ -120,7 +120,7 @@ class Bench:
     @one_blas_thread()
     def run(self, method: Method, task: Task) -> Run:
         options, rankings = replace(method.options, k=task.k), {}
-        with Index(self.index(task.marks, method.deep)) as index, index.snapshot() as snapshot:
+        with Reader(self.index(task.marks, method.deep)) as index, index.snapshot() as snapshot:
             ranker = DefaultRanker(snapshot)
             ranker.matcher = method.matcher(snapshot.model, method.weights)
             for _, record in read_objects(self.records(task.queries, method.deep)):

@@ -50,7 +50,7 @@ def overhead(index: Path, port: int, server: psutil.Process, queries: list[Path]
     """The two routes take turns, so that other load weighs on both alike."""
     from threadpoolctl import threadpool_limits
 
-    from hovw_core.records.images import ImageSource
+    from hovw_core.inputs.images import ImageSource
     from hovw_core.search.options import SearchOptions
     from hovw_core.search.searcher import Searcher
 

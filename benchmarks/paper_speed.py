@@ -20,13 +20,13 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 from timing import cost_of, median_cost
 
+from hovw_core.codebook.codebook import Codebook
 from hovw_core.imaging.params import BinarizeParams
+from hovw_core.inputs.images import ImageSource
 from hovw_core.pipeline import Settings, advance
-from hovw_core.records.images import ImageSource
 from hovw_core.records.jsonl import read_records
 from hovw_core.trees.forest import forest_of
 from hovw_core.trees.reference import apted_distance, linked_tree
-from hovw_core.words.codebook import Codebook
 
 MAKE_TREES = (
     "hovw-binarize --preset paper marks/ | hovw-shapes | hovw-features -o features.jsonl"

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
+from hovw_core.channels.deep.dinov2 import Network, batches
+from hovw_core.channels.shape.lanes import unit
 from hovw_core.params import DEEP_NETWORK
-from hovw_core.words.deep import Network, batches
-from hovw_core.words.lanes import unit
 
 
 def phash(queries: list[str], marks: list[str], work: Path):

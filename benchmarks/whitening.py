@@ -9,12 +9,12 @@ from pathlib import Path
 import click
 import numpy as np
 
+from hovw_core.channels.deep import dinov2 as deep
+from hovw_core.channels.shape.projections import discriminant
+from hovw_core.codebook.modelfile import save_arrays
+from hovw_core.inputs.images import ImageSource
 from hovw_core.params import DEEP_NETWORK
 from hovw_core.pipeline import Settings, advance
-from hovw_core.records.images import ImageSource
-from hovw_core.words import deep
-from hovw_core.words.modelfile import save_arrays
-from hovw_core.words.projections import discriminant
 
 EVERY_NTH_FAMILY, EVERY_NTH_LOOSE_MARK = 7, 5
 SIZE = 128

@@ -9,23 +9,24 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
 
-from .batch import Batch, stop
 from .imaging.params import BinarizeParams
-from .index import changes, checking, reader
-from .index.options import BuildOptions
-from .parallel import Failure, Workers
+from .index import checking, reader
+from .indexing import changes
+from .indexing.options import BuildOptions
+from .inputs import sources
+from .inputs.sources import ImageSource, Item
+from .metadata.joining import Metadata
 from .pipeline import Settings, advance
-from .records import sources
 from .records.jsonl import Line, PathLike, dumps
-from .records.metadata import Metadata
 from .records.schema import SOURCE_STAGE, Record, check_record
-from .records.sources import ImageSource, Item
-from .search.batch import answer
+from .runtime.batch import Batch, stop
+from .runtime.parallel import Failure, Workers
+from .runtime.threads import one_blas_thread
 from .search.duplicates import duplicate_groups
 from .search.formats import Hit
 from .search.options import DUPLICATE_DISTANCE, SearchOptions
+from .search.queries import answer
 from .search.searcher import Searcher
-from .threads import one_blas_thread
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -66,7 +67,7 @@ class Index:
         self.folder = Path(folder).absolute()
         self._batch = Batch(Workers(jobs, scheduler), on_error or stop)
         self._wait = wait
-        self._searcher = Searcher(reader.Index(self.folder))
+        self._searcher = Searcher(reader.Reader(self.folder))
 
     @classmethod
     def build(
@@ -129,7 +130,7 @@ class Index:
         return duplicate_groups(self._searcher, self._batch, max_distance)
 
     def export(self, where: Sequence[str] = ()) -> Iterator[Record]:
-        with reader.Index(self.folder) as index, index.snapshot(searchable=False) as snapshot:
+        with reader.Reader(self.folder) as index, index.snapshot(searchable=False) as snapshot:
             yield from snapshot.export([where] if isinstance(where, str) else where)
 
     def info(self) -> dict[str, Any]:

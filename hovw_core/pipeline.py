@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from .channels.shape.model import Model
+from .codebook.codebook import Codebook, check_codebook
+from .codebook.stage import assign_words
 from .errors import OptionError
 from .features.stage import extract_features
 from .imaging.params import BinarizeParams
 from .imaging.stage import binarize
+from .inputs.images import ImageSource
 from .params import ShapeParams
-from .records.images import ImageSource
 from .records.schema import SOURCE_STAGE, STAGES, Record, check_record, require_stage
 from .shapes.layer import Layers
 from .shapes.stage import extract_shapes
 from .trees.clusters import Clusters, assign_cluster
 from .trees.stage import build_tree
-from .words.codebook import Codebook, check_codebook
-from .words.model import Model
-from .words.stage import assign_words
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,7 @@ def _describe(error: Exception) -> str:
         return f"{os.fsdecode(error.filename)}: {cause}" if named else cause
     if isinstance(error, MemoryError):
         return "out of memory"
-    from hovw_core.worker import describe_bug
+    from hovw_core.runtime.worker import describe_bug
 
     return describe_bug(error)
 

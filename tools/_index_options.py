@@ -11,7 +11,7 @@ from ._options import stack
 from ._runner import Stream, progress
 
 if TYPE_CHECKING:
-    from hovw_core.batch import Batch
+    from hovw_core.runtime.batch import Batch
 
 
 def _count(context: click.Context, parameter: click.Parameter, text: str) -> int | None:
@@ -78,6 +78,6 @@ search_options = stack(
 
 
 def batch_of(stream: Stream) -> Batch:
-    from hovw_core.batch import Batch
+    from hovw_core.runtime.batch import Batch
 
     return Batch(stream.workers, stream.report, progress)

@@ -16,10 +16,10 @@ from hovw_core.errors import BadRecordError, HovwError
 from ._command import FAILED, Command, Group, program_name, say, set_status
 
 if TYPE_CHECKING:
-    from hovw_core.parallel import Workers
-    from hovw_core.records.metadata import Metadata
+    from hovw_core.inputs.sources import Item, PassedOver
+    from hovw_core.metadata.joining import Metadata
     from hovw_core.records.schema import Record
-    from hovw_core.records.sources import Item, PassedOver
+    from hovw_core.runtime.parallel import Workers
 
 __all__ = ["Command", "Group", "Stream", "open_output", "progress", "run_stage", "say"]
 
@@ -46,7 +46,7 @@ class Stream:
 
     @property
     def workers(self) -> Workers:
-        from hovw_core.parallel import Workers
+        from hovw_core.runtime.parallel import Workers
 
         return Workers(self.jobs, self.scheduler)
 
@@ -54,14 +54,14 @@ class Stream:
     def metadata(self) -> Metadata | None:
         """The --metadata table. Its unused rows are reported when the command ends."""
         if self._metadata is None and self.metadata_path is not None:
-            from hovw_core.records.metadata import Metadata
+            from hovw_core.metadata.joining import Metadata
 
             self._metadata = Metadata.load(self.metadata_path)
         return self._metadata
 
     def paths(self) -> Iterable[str]:
         """The arguments, then the --files-from list; standard input if there is neither."""
-        from hovw_core.records.sources import read_path_list
+        from hovw_core.inputs.sources import read_path_list
 
         if self.null and self.files_from is None:
             raise click.UsageError("-0 needs --files-from")
@@ -75,7 +75,7 @@ class Stream:
 
     def items(self, *, images: bool = True) -> Iterator[Item]:
         """The input with its metadata: images and unparsed lines, or only lines."""
-        from hovw_core.records import sources
+        from hovw_core.inputs import sources
 
         items: Iterator[Item]
         if images:
@@ -98,8 +98,8 @@ class Stream:
 
         `local` keeps the work in this process, whatever --jobs says.
         """
-        from hovw_core.parallel import Failure, Workers, ordered_map
-        from hovw_core.records.sources import apply
+        from hovw_core.inputs.sources import apply
+        from hovw_core.runtime.parallel import Failure, Workers, ordered_map
 
         outcomes = ordered_map(
             partial(apply, function),
@@ -166,7 +166,7 @@ def progress(
 def open_output(path: str | None) -> Iterator[BinaryIO]:
     """An atomic file, or standard output for None and "-"."""
     if path is not None and path != "-":
-        from hovw_core.atomic import atomic_write
+        from hovw_core.runtime.atomic import atomic_write
 
         with atomic_write(path) as stream:
             yield stream

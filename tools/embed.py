@@ -25,8 +25,8 @@ def main(stream: Stream, network: str | None) -> None:
       hovw-embed trees.jsonl -o deep.jsonl
       hovw-index build register.idx --deep deep.jsonl
     """
+    from hovw_core.channels.deep import dinov2 as deep
     from hovw_core.records.jsonl import dumps
-    from hovw_core.words import deep
 
     deep.require_extra()
     with open_output(stream.output) as output:

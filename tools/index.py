@@ -112,8 +112,8 @@ def build(
     \b
     Example: hovw-index build register.idx logos/ more.zip
     """
-    from hovw_core.index import changes
-    from hovw_core.index.options import BuildOptions
+    from hovw_core.indexing import changes
+    from hovw_core.indexing.options import BuildOptions
 
     options["deep"] = network or (DEEP_NETWORK if deep else None)
     counts = changes.build(index, stream.items(), BuildOptions(**options), batch_of(stream), wait)
@@ -133,7 +133,7 @@ def add(stream: Stream, index: Path, wait: float) -> None:
     \b
     Example: hovw-index add register.idx today/ --metadata today.csv
     """
-    from hovw_core.index import changes
+    from hovw_core.indexing import changes
 
     counts = changes.add(index, stream.items(), batch_of(stream), wait)
     if not counts and stream.metadata:
@@ -154,7 +154,7 @@ def metadata(stream: Stream, index: Path, table: str, replace: bool, wait: float
     \b
     Example: hovw-index metadata register.idx status-changes.csv
     """
-    from hovw_core.index import changes
+    from hovw_core.indexing import changes
 
     stream.metadata_path = table
     assert stream.metadata
@@ -188,9 +188,9 @@ def remove(
     \b
     Example: hovw-index remove register.idx --where status=dead
     """
-    from hovw_core.index import changes
+    from hovw_core.indexing import changes
+    from hovw_core.inputs.sources import read_path_list
     from hovw_core.records.jsonl import printable
-    from hovw_core.records.sources import read_path_list
 
     if bool(where) == bool(ids or ids_from):
         raise click.UsageError("give either ids or --where")
@@ -211,7 +211,7 @@ def merge(stream: Stream, index: Path, shards: tuple[Path, ...], wait: float) ->
     \b
     Example: hovw-index merge register.idx shards/*.idx
     """
-    from hovw_core.index import changes
+    from hovw_core.indexing import changes
 
     _summarise(stream, changes.merge(index, list(shards), batch_of(stream), wait))
 
@@ -225,9 +225,9 @@ def info(index: Path, failures: bool) -> None:
     \b
     Example: hovw-index info register.idx | jq .marks
     """
-    from hovw_core.index.reader import Index
+    from hovw_core.index.reader import Reader
 
-    with Index(index) as opened, opened.snapshot(searchable=False) as snapshot:
+    with Reader(index) as opened, opened.snapshot(searchable=False) as snapshot:
         if failures:
             _write(None, ({"id": name, "error": error} for name, error in snapshot.failures()))
         else:
@@ -260,9 +260,9 @@ def export(stream: Stream, index: Path, where: tuple[str, ...]) -> None:
     \b
     Example: hovw-index export register.idx --where class=9 | hovw-index build class9.idx
     """
-    from hovw_core.index.reader import Index
+    from hovw_core.index.reader import Reader
 
-    with Index(index) as opened, opened.snapshot(searchable=False) as snapshot:
+    with Reader(index) as opened, opened.snapshot(searchable=False) as snapshot:
         _write(stream.output, snapshot.export(where))
 
 

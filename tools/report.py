@@ -58,7 +58,7 @@ def main(stream: Stream, index: Path, layout: str | None, title: str, failures: 
     from hovw_core.report.content import gather
     from hovw_core.report.page import as_html
     from hovw_core.report.sheet import as_sheet
-    from hovw_core.search.batch import searcher_for
+    from hovw_core.search.queries import searcher_for
 
     write = as_sheet if (layout or suffix[1:]) == "png" else as_html
     failed: list[tuple[str, str]] = []

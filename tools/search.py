@@ -19,7 +19,7 @@ from ._options import ANY_PATH, image_options, metadata_option, output_option
 from ._runner import Command, Stream, open_output
 
 if TYPE_CHECKING:
-    from hovw_core.records.sources import Item
+    from hovw_core.inputs.sources import Item
     from hovw_core.search.searcher import Searcher
 
 
@@ -66,10 +66,10 @@ def main(
       hovw-search register.idx query.png | hovw-report register.idx -o report.html
     """
     options = SearchOptions(**asked)
-    from hovw_core.parallel import Failure
     from hovw_core.records.jsonl import dumps
-    from hovw_core.search.batch import answer, searcher_for
+    from hovw_core.runtime.parallel import Failure
     from hovw_core.search.formats import Layout
+    from hovw_core.search.queries import answer, searcher_for
 
     on_terminal = stream.output in (None, "-") and sys.stdout is not None and sys.stdout.isatty()
     batch = batch_of(stream)

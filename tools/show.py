@@ -19,8 +19,8 @@ from ._runner import Command, Stream, open_output, say
 
 if TYPE_CHECKING:
     from hovw_core.drawing.layout import Panel
+    from hovw_core.inputs.sources import ImageSource
     from hovw_core.records.schema import Record
-    from hovw_core.records.sources import ImageSource
 
 _OF_EACH = ("mask", "shapes", "parts", "tree")
 _OF_ALL = ("codebook", "clusters", "mapping")
@@ -99,10 +99,10 @@ def main(
     models += filter(None, [model_path])
     if len(models) > 1:
         raise click.UsageError("give one model")
+    from hovw_core.codebook.modelfile import read_model
     from hovw_core.drawing.layout import as_png
     from hovw_core.drawing.models import any_model
     from hovw_core.trees.clusters import Clusters
-    from hovw_core.words.modelfile import read_model
 
     model: Any = read_model(models[0], any_model) if models else None
     clusters, codebook = (model, None) if isinstance(model, Clusters) else (None, model)

@@ -79,7 +79,7 @@ def main(
         _write_script(stream, paths, script, distance)
         return
 
-    from hovw_core.parallel import cpu_count
+    from hovw_core.runtime.parallel import cpu_count
     from hovw_core.trees.comparison import OrderedRows, UnorderedRows
     from hovw_core.trees.matrix import distance_blocks
 
@@ -109,7 +109,7 @@ def main(
 
 
 def _read(stream: Stream, path: str, function: Callable[[Any], Any]) -> Iterable[Any]:
-    from hovw_core.records.sources import open_lines
+    from hovw_core.inputs.sources import open_lines
 
     return stream.map(function, open_lines([path]), local=True)
 

@@ -103,8 +103,8 @@ def oppositions(
     Examples:
       hovw-uspto oppositions tt*.zip --images downloads/ --sample 1000 -o pairs.jsonl
     """
+    from hovw_core.metadata.tables import csv_line
     from hovw_core.records.jsonl import dumps
-    from hovw_core.records.tables import csv_line
     from hovw_core.uspto.oppositions import PAIR_FIELDS, Selection, sample
 
     found = _find_images(images)

@@ -18,7 +18,7 @@ from ._options import Decorator, image_options, metadata_option, output_option
 from ._runner import Command, Stream, open_output, say
 
 if TYPE_CHECKING:
-    from hovw_core.index.reader import Index
+    from hovw_core.index.reader import Reader
     from hovw_core.watching.watch import Outcome, Watch
 
 NEW_HITS = 3
@@ -105,12 +105,12 @@ def main(
         raise click.UsageError("--dismiss and --restore search nothing; give no portfolio")
     if stream.output and Path(stream.output).resolve() == state_path.resolve():
         raise click.UsageError("-o and --state must be different files")
-    from hovw_core.index.reader import Index
+    from hovw_core.index.reader import Reader
     from hovw_core.search.searcher import Searcher
     from hovw_core.watching.state import open_state
     from hovw_core.watching.watch import Rules, Watch
 
-    with Index(index) as opened, open_state(state_path) as state:
+    with Reader(index) as opened, open_state(state_path) as state:
         for query, mark_id in dismiss:
             state.dismiss(query, mark_id)
             with opened.snapshot(searchable=False) as snapshot:
@@ -131,8 +131,8 @@ def _look(
     stream: Stream, watch: Watch, ids: tuple[str, ...]
 ) -> tuple[list[Outcome], list[tuple[str, str]]]:
     from hovw_core.errors import HovwError
-    from hovw_core.parallel import Failure
     from hovw_core.records.jsonl import printable
+    from hovw_core.runtime.parallel import Failure
 
     inputs = stream.items() if stream.inputs or stream.files_from or not ids else ()
     queries: Iterable[Any] = chain(map(printable, ids), inputs)
@@ -153,7 +153,7 @@ def _look(
 
 def _deliver(
     stream: Stream,
-    index: Index,
+    index: Reader,
     layout: str | None,
     outcomes: list[Outcome],
     failed: list[tuple[str, str]],

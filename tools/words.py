@@ -48,12 +48,12 @@ def main(stream: Stream, fit: bool, k: int, model: str | None) -> None:
     """
     check_mode(stream, fit, model, "k")
 
-    from hovw_core.words.model import either_model
-    from hovw_core.words.modelfile import read_model
-    from hovw_core.words.stage import assign_words, checked_features
+    from hovw_core.channels.shape.model import either_model
+    from hovw_core.codebook.modelfile import read_model
+    from hovw_core.codebook.stage import assign_words, checked_features
 
     if fit:
-        from hovw_core.training import learn
+        from hovw_core.channels.shape.training import learn
 
         with open_output(stream.output) as output:
             output.write(learn(stream.map(checked_features, local=True), k).to_bytes())

@@ -14,12 +14,12 @@ from folds import WHOLE, queries, read_folds
 from PIL import Image, ImageDraw, ImageOps
 from script import run
 
-from hovw_core.atomic import write_bytes
 from hovw_core.errors import HovwError
-from hovw_core.evaluation.matching import match_names
+from hovw_core.evaluation.naming import match_names
 from hovw_core.imaging.display import display_picture
-from hovw_core.records.images import ImageSource
+from hovw_core.inputs.images import ImageSource
 from hovw_core.records.jsonl import read_objects
+from hovw_core.runtime.atomic import write_bytes
 
 SIDE, FRAME, GAP, CAPTION = 64, 4, 4, 130
 STEP = SIDE + 2 * FRAME + GAP

@@ -22,9 +22,9 @@ from torch import Tensor, nn
 from vgg16_network import DEVICE, WIDTH, Weights, as_input, in_batches, train
 from vgg16_schedule import SCHEDULES, Schedule, augment
 
-from hovw_core.atomic import atomic_write
 from hovw_core.errors import HovwError
 from hovw_core.records.jsonl import read_records
+from hovw_core.runtime.atomic import atomic_write
 
 Inputs = Callable[[Tensor], Tensor]  # from marks' positions
 

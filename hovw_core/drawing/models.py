@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from PIL import ImageDraw
 
+from ..channels.shape.model import Model, either_model
+from ..codebook.codebook import Codebook, check_codebook
+from ..codebook.modelfile import open_arrays
+from ..codebook.stage import read_features
 from ..errors import HovwError
 from ..records.schema import Record, require_stage
 from ..trees.clusters import KIND as CLUSTERS_KIND
 from ..trees.clusters import Clusters
 from ..trees.forest import forest_of
-from ..words.codebook import Codebook, check_codebook
-from ..words.model import Model, either_model
-from ..words.modelfile import open_arrays
-from ..words.stage import read_features
 from . import layout
 from .layout import Panel, fitted, flow, label, titled
 from .marks import mark_picture, shape_picture, shapes_of

@@ -12,12 +12,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hovw_core.errors import HovwError, OptionError
-from hovw_core.evaluation.matching import match_names, own_positions
-from hovw_core.evaluation.run import Run
-from hovw_core.evaluation.truth import Columns, Judgements, Labels, label_key, note
-from hovw_core.records import names as naming
-from hovw_core.records.tables import BadTableError, column_name, read_table
+from ..errors import HovwError, OptionError
+from ..metadata import names as naming
+from ..metadata.tables import BadTableError, column_name, read_table
+from .naming import match_names, own_positions
+from .run import Run
+from .truth import Columns, Judgements, Labels, label_key, note
 
 CLASS_COLUMNS = ("class", "label", "category", "family", "group", "classes")
 

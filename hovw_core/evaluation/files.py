@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from hovw_core.errors import BadRecordError, HovwError
-from hovw_core.evaluation.run import Run, RunBuilder
-from hovw_core.records.jsonl import open_binary, read_lines, split_lines
-from hovw_core.records.sources import ImageSource, open_inputs
+from ..errors import BadRecordError, HovwError
+from ..inputs.sources import ImageSource, open_inputs
+from ..records.jsonl import open_binary, read_lines, split_lines
+from .run import Run, RunBuilder
 
 
 def read_run(paths: Iterable[str]) -> Run:
@@ -24,11 +24,11 @@ def read_run(paths: Iterable[str]) -> Run:
 def read_ids(path: str) -> list[str]:
     """The ids in an index, a folder or archive of images, JSON Lines, or a list of one a line."""
     if Path(path).is_dir():
-        from hovw_core.index.folder import is_index
-        from hovw_core.index.reader import Index
+        from ..index.folder import is_index
+        from ..index.reader import Reader
 
         if is_index(Path(path)):
-            with Index(path) as index, index.snapshot(searchable=False) as snapshot:
+            with Reader(path) as index, index.snapshot(searchable=False) as snapshot:
                 return snapshot.ids(snapshot.keys())
     if Path(path).is_dir() or {".zip", ".tar", ".tgz"}.intersection(Path(path.lower()).suffixes):
         return [_id_of(item) for item in open_inputs([path]) if isinstance(item, ImageSource)]

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from hovw_core.errors import OptionError
+from ..errors import OptionError
 
 DEFAULT_METRICS = ("mAP", "MRR", "R@1", "R@10", "bullseye", "P@100%", "F1", "NAR")
 CURVE_METRICS = tuple(f"P@{recall}%" for recall in range(5, 101, 5))

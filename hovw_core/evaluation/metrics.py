@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hovw_core.evaluation.metric_names import parse_metric
+from .metric_names import parse_metric
 
 Values = NDArray[np.float64]
 

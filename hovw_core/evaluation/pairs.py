@@ -7,12 +7,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hovw_core.errors import HovwError
-from hovw_core.evaluation.matching import match_names, own_positions
-from hovw_core.evaluation.run import Run
-from hovw_core.evaluation.truth import Columns, Judgements, Labels, note
-from hovw_core.records.names import folder_of
-from hovw_core.records.tables import BadTableError, read_table
+from ..errors import HovwError
+from ..metadata.names import folder_of
+from ..metadata.tables import BadTableError, read_table
+from .naming import match_names, own_positions
+from .run import Run
+from .truth import Columns, Judgements, Labels, note
 
 PAIR_COLUMNS = ("query", "relevant")
 

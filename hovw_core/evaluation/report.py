@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from hovw_core.errors import OptionError
-from hovw_core.evaluation.metric_names import parse_metric
-from hovw_core.records.jsonl import dumps
-from hovw_core.records.tables import column_name, csv_line
+from ..errors import OptionError
+from ..metadata.tables import column_name, csv_line
+from ..records.jsonl import dumps
+from .metric_names import parse_metric
 
 if TYPE_CHECKING:
-    from hovw_core.evaluation.scoring import Scores
+    from .scoring import Scores
 
 ScoreRow = dict[str, Any]
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hovw_core.errors import BadRecordError, HovwError
-from hovw_core.evaluation.matching import match_names
+from ..errors import BadRecordError, HovwError
+from .naming import match_names
 
 
 class RankedList(NamedTuple):

@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from hovw_core.errors import HovwError, OptionError
-from hovw_core.evaluation.metric_names import CURVE_METRICS, DEFAULT_METRICS, parse_metric
-from hovw_core.evaluation.metrics import Metrics, Outcome
-from hovw_core.evaluation.run import NO_HITS, RankedList, Run
-from hovw_core.evaluation.truth import Columns, Judgements, Truth, note
-from hovw_core.records.tables import column_name
+from ..errors import HovwError, OptionError
+from ..metadata.tables import column_name
+from .metric_names import CURVE_METRICS, DEFAULT_METRICS, parse_metric
+from .metrics import Metrics, Outcome
+from .run import NO_HITS, RankedList, Run
+from .truth import Columns, Judgements, Truth, note
 
 
 @dataclass(frozen=True)

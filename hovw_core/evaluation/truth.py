@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from hovw_core.evaluation.run import Run
+from .run import Run
 
 Columns = dict[str, set[str]]
 

@@ -9,7 +9,7 @@ from math import atan2, pi, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..runtime.jit import kernel
 from .sides import Sides
 
 _SAMPLES = 128

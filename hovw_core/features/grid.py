@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..runtime.jit import kernel
 from ..shapes.parts import Part
 
 Floats = NDArray[np.float32]

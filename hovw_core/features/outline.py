@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..runtime.jit import kernel
 
 POINTS = 64
 # The other points are pooled into arcs, which are short near the point and long far from it.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..runtime.jit import kernel
 from ..shapes.borders import Shapes
 
 # The eight neighbours are numbered anticlockwise on the screen, from the east.

@@ -9,7 +9,7 @@ from math import comb, factorial, pi, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..runtime.jit import kernel
 from .sides import Sides
 
 ORDER = 8

@@ -1,7 +1,7 @@
 """From the bytes of a file to an upright, opaque picture, whatever its format."""
 
 from ..errors import BadImageError
-from .formats import FORMAT_NAMES, HEAD_BYTES, sniff, unsupported_format
+from ..inputs.formats import FORMAT_NAMES, HEAD_BYTES, sniff, unsupported_format
 from .picture import Picture
 from .raster import decode_raster
 

@@ -4,9 +4,9 @@ import hashlib
 import re
 from pathlib import Path, PurePosixPath
 
-from ..atomic import write_bytes
 from ..records.runs import decode_layer
 from ..records.schema import Record
+from ..runtime.atomic import write_bytes
 from .display import encode_picture
 
 

@@ -1,6 +1,6 @@
 """The binarize stage: from an image file to a record with its ink layers."""
 
-from ..records.images import ImageSource
+from ..inputs.images import ImageSource
 from ..records.runs import encode_layer, plain_layer
 from ..records.schema import Record
 from .decode import decode

@@ -12,8 +12,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from ..errors import BadImageError
+from ..inputs.formats import HEAD_BYTES, sniff
 from .alpha import flatten
-from .formats import HEAD_BYTES, sniff
 from .picture import Picture
 from .raster import decode_raster
 from .resvg import SVG_NAMESPACE, font_for, render

@@ -1,1 +1,1 @@
-"""The store of marks and the vector index derived from it."""
+"""Storage: the database of marks, and the shortlist files that are derived from it."""

@@ -11,13 +11,13 @@ from . import entries
 from .database import select_keys
 from .folder import REPAIR, damaged
 from .lifecycle import updating
-from .reader import Index
+from .reader import Reader
 from .snapshot import Snapshot, in_batches
 
 
 def check(folder: Path, repair: bool = False, wait: float = 0) -> int:
     """Read everything, and give the count of marks; damage raises HovwError."""
-    with Index(folder) as index:
+    with Reader(folder) as index:
         with index.snapshot(searchable=False) as snapshot:
             if problem := next(_database_problems(snapshot), None):
                 raise damaged(folder, problem)

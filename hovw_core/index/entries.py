@@ -43,7 +43,7 @@ def make_entry(record: Record, preset: str) -> Entry:
     """The entry of a record that has been through its preset's stages."""
     signature = b""
     if preset == "default":
-        from ..words.signature import pack
+        from ..channels.shape.signature import pack
 
         signature = pack(record)
     elif preset == "paper":
@@ -71,7 +71,7 @@ def pack_paper(record: Record) -> bytes:
 def to_record(entry: Entry, preset: str) -> Record:
     record: Record = {"hovw": VERSION, "id": entry.id, **orjson.loads(entry.fields)}
     if preset == "default":
-        from ..words.signature import unpack
+        from ..channels.shape.signature import unpack
 
         record |= {"preset": preset, "stage": "tree"} | unpack(entry.signature)
     elif preset == "paper":
@@ -132,7 +132,7 @@ def lanes_of(entries: Sequence[Entry], preset: str, model: Any) -> Lanes:
     """The vectors by which the entries are shortlisted."""
     lanes: Lanes = {}
     if preset == "default" and entries:
-        from ..words.lanes import lane_vectors
+        from ..channels.shape.lanes import lane_vectors
 
         lanes |= lane_vectors([entry.signature for entry in entries], model)
     for name in sorted({name for entry in entries for name in entry.vectors}):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from ..records.tables import column_name
+from ..metadata.tables import column_name
 
 field_name = lru_cache(maxsize=1024)(column_name)
 

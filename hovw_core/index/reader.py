@@ -14,7 +14,7 @@ from .folder import MANIFEST, REPAIR, damaged, database_path, read_manifest
 from .snapshot import Snapshot
 
 
-class Index:
+class Reader:
     """Threads may share one; they take turns. Readers and the writer never wait for each other."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:

@@ -15,9 +15,9 @@ from ..records.schema import Record
 from .database import State, as_json, read_segments, select_keys
 from .entries import Entry, Lanes, Vectors, lanes_of, to_record, unit_rows
 from .facts import read_fields
+from .filters import meeting
 from .folder import FORMAT
 from .selection import Keys, Selection
-from .where import matching
 
 if TYPE_CHECKING:
     from .segments import SegmentFile
@@ -30,16 +30,16 @@ _KEPT_SELECTIONS = 8
 
 def load_model(preset: str, data: bytes) -> Any:
     if preset == "paper":
-        from ..words.codebook import Codebook
+        from ..codebook.codebook import Codebook
 
         return Codebook.from_bytes(data)
-    from ..words.model import Model
+    from ..channels.shape.model import Model
 
     return Model.from_bytes(data)
 
 
 class Snapshot:
-    """Valid inside `Index.snapshot()`, which hands out the same one until the index changes."""
+    """Valid inside `Reader.snapshot()`, which hands out the same one until the index changes."""
 
     def __init__(
         self, connection: sqlite3.Connection, folder: Path, identity: str, state: State
@@ -91,7 +91,7 @@ class Snapshot:
             mask = self.live.mask.copy()
             mask[: after_key + 1] = False
             for condition in where:
-                mask &= matching(self.connection, condition, self.last_key)
+                mask &= meeting(self.connection, condition, self.last_key)
             if len(self._selections) == _KEPT_SELECTIONS:
                 del self._selections[next(iter(self._selections))]
             self._selections[where, after_key] = Selection(np.flatnonzero(mask), self.last_key)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import orjson
 
 from ..errors import HovwError
-from ..threads import one_blas_thread
+from ..runtime.threads import one_blas_thread
 from . import database
 from .entries import Entry, Vectors, checksum, lanes_of
 from .facts import FactWriter

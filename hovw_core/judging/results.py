@@ -7,10 +7,10 @@ from typing import Any
 
 import orjson
 
-from hovw_core.atomic import write_bytes
-from hovw_core.errors import OptionError
-from hovw_core.judging.votes import Votes
-from hovw_core.records.tables import csv_line
+from ..errors import OptionError
+from ..metadata.tables import csv_line
+from ..runtime.atomic import write_bytes
+from .votes import Votes
 
 
 class Results:

@@ -4,13 +4,13 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from hovw_core.errors import BadImageError, HovwError
-from hovw_core.evaluation.pairs import Pair, Pairs
-from hovw_core.imaging.display import display_picture, encode_picture
-from hovw_core.judging.votes import StudyPair
-from hovw_core.records.images import ImageSource
-from hovw_core.records.names import absolute
-from hovw_core.uspto.images import SerialImages
+from ..errors import BadImageError, HovwError
+from ..evaluation.pairs import Pair, Pairs
+from ..imaging.display import display_picture, encode_picture
+from ..inputs.images import ImageSource
+from ..metadata.names import absolute
+from ..uspto.images import SerialImages
+from .votes import StudyPair
 
 PICTURE_SIDE = 900
 

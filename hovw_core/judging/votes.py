@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 import orjson
 
-from hovw_core.errors import HovwError, OptionError
+from ..errors import HovwError, OptionError
 
 FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"hovJ")

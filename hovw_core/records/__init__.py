@@ -1,1 +1,1 @@
-"""The JSON Lines schema, its only reader and writer, and the other inputs."""
+"""The JSON Lines schema, and its only reader and writer."""

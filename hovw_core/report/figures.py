@@ -11,7 +11,7 @@ from ..errors import BadImageError, BadRecordError
 from ..imaging.display import display_picture, encode_picture
 from ..imaging.picture import difference, shrink
 from ..index.snapshot import Snapshot
-from ..records.images import ImageSource
+from ..inputs.images import ImageSource
 from .hits import is_box
 
 QUERY_SIDE, MARK_SIDE = 480, 240

@@ -1,1 +1,1 @@
-"""Shortlist, re-ranking, expansion and explanation."""
+"""From a query to its hits: shortlist, fusion, expansion, and the paper's strategy."""

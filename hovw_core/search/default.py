@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..channels.shape.explanation import explain
+from ..channels.shape.matcher import CHANNELS, Matcher
+from ..channels.shape.model import Floats
+from ..channels.shape.signature import Signatures, pack
 from ..errors import OptionError
 from ..index.entries import VECTOR_LANE, Vectors, unit_rows, user_vectors
 from ..index.selection import Keys, Selection
 from ..index.snapshot import Snapshot, in_batches
 from ..records.schema import Record
-from ..words.model import Floats
-from ..words.signature import Signatures, pack
 from .expansion import NEIGHBOURS, SEEDS, Neighbours, expanded_distances, kinship
-from .explanation import explain
-from .matching import CHANNELS, Matcher
 from .options import SearchOptions
 from .ranking import Ranking
 from .shortlist import shortlist

@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from ..batch import Batch
 from ..index.entries import VECTOR_LANE
 from ..index.selection import Keys, Selection
 from ..index.snapshot import Snapshot
-from ..parallel import Failure
-from ..threads import one_blas_thread
+from ..runtime.batch import Batch
+from ..runtime.parallel import Failure
+from ..runtime.threads import one_blas_thread
 from .options import DUPLICATE_DISTANCE, SearchOptions
 from .searcher import Searcher
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..channels.shape.lanes import unit
+from ..channels.shape.model import Floats
 from ..index.selection import Keys
-from ..words.lanes import unit
-from ..words.model import Floats
 
 NEIGHBOURS = 24  # links from each mark
 SEEDS = 45  # the query's nearest, with which the graph starts

@@ -8,8 +8,8 @@ from urllib.parse import quote
 import orjson
 
 from ..index.facts import leaves
+from ..metadata.tables import csv_line
 from ..records.jsonl import dumps
-from ..records.tables import csv_line
 from .reasons import reason
 
 Hit = dict[str, Any]

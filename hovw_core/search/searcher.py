@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from ..errors import BadImageError, HovwError, OptionError
-from ..index.describer import Describer
 from ..index.entries import VECTOR_LANE, VECTORS_ONLY, require_dimensions, user_vectors
-from ..index.reader import Index
+from ..index.reader import Reader
 from ..index.snapshot import Snapshot
-from ..records.images import ImageSource
+from ..indexing.describer import Describer
+from ..inputs.images import ImageSource
 from ..records.schema import Record
-from ..threads import one_blas_thread
+from ..runtime.threads import one_blas_thread
 from .formats import Hit
 from .options import SearchOptions
 from .ranking import Ranker, Ranking
@@ -31,8 +31,8 @@ _DIGITS = 6
 class Searcher:
     """Each search sees the index as of its last commit. Threads may share one, and take turns."""
 
-    def __init__(self, index: Index | str | os.PathLike[str]) -> None:
-        self.index = index if isinstance(index, Index) else Index(index)
+    def __init__(self, index: Reader | str | os.PathLike[str]) -> None:
+        self.index = index if isinstance(index, Reader) else Reader(index)
         self._snapshot: Snapshot | None = None
         self._rankers: dict[str, Ranker] = {}
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from ..channels.shape.lanes import lanes
+from ..channels.shape.signature import Signatures
 from ..index.entries import VECTOR_LANE, Vectors
 from ..index.selection import Keys, Selection
 from ..index.snapshot import Snapshot
-from ..words.lanes import lanes
-from ..words.signature import Signatures
 
 # Vectors fetched for each of the query's, as a base and so many more for each hit wanted.
 _DEPTHS = {"upright": (20, 1.0), "turned": (20, 1.0), "pieces": (15, 0.5)}

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import BadRecordError
-from ..jit import kernel
+from ..runtime.jit import kernel
 
 # No picture of a mark comes near this; it bounds the work that a made-up record can ask for.
 MAX_BORDER_PIXELS = 8_000_000

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..runtime.jit import kernel
 
 Mask = NDArray[np.uint8]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..runtime.jit import kernel
 from .borders import Shapes
 
 _SMOOTHING = np.array([1, 4, 9, 13, 15, 13, 9, 4, 1], np.float32) / 69

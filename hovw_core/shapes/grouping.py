@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..runtime.jit import kernel
 from .edges import Edges
 
 Floats = NDArray[np.float32]
@@ -20,7 +20,7 @@ GROUPS = 3
 _MAX_POINTS = 400
 # Gaps under this share of the whole's extent all look like touching.
 _GAP_FLOOR = 0.012
-# What comes first stands out with a narrower lane than the rest.
+# What comes first stands out with a narrower alley than the rest.
 _LEADING = 0.7
 # A mark this many times as wide as it is tall is a line of lettering, whose initial is an element.
 _LINE, _INITIAL = 2.0, 0.8
@@ -31,7 +31,7 @@ _SUPERSET = 0.7  # and to a better group with something added
 def groups(edges: Edges, siblings: list[int]) -> list[tuple[float, list[int]]]:
     """The subsets of `siblings` that stand out most, each with its salience from 0 to 1.
 
-    Two cues propose them: proximity, by single linkage on the gaps, and a clear lane across the
+    Two cues propose them: proximity, by single linkage on the gaps, and a clear alley across the
     mark, as between a device and its words.
     """
     siblings = siblings[:MAX_SIBLINGS]
@@ -40,7 +40,7 @@ def groups(edges: Edges, siblings: list[int]) -> list[tuple[float, list[int]]]:
     xs, ys, begins = _sample(edges.points, edges.starts, np.array(siblings))
     boxes = _boxes(xs, ys, begins)
     sets, gaps = np.zeros(6 * len(siblings), np.int64), np.zeros((6 * len(siblings), 2))
-    count = _by_lanes(boxes, sets, gaps, _by_proximity(xs, ys, begins, sets, gaps))
+    count = _by_alleys(boxes, sets, gaps, _by_proximity(xs, ys, begins, sets, gaps))
     saliences = _saliences(boxes, sets[: count + 1], gaps)
     ranked = sorted(zip(saliences.tolist(), sets.tolist(), strict=False), reverse=True)
     best: dict[int, float] = {}
@@ -141,35 +141,35 @@ def _by_proximity(xs: Floats, ys: Floats, begins: Integers, sets: Integers, gaps
 
 
 @kernel
-def _by_lanes(boxes: Matrix, sets: Integers, gaps: Matrix, row: int) -> int:
-    """List, from `row` on, both sides of each empty lane, with their own lanes' width and its."""
+def _by_alleys(boxes: Matrix, sets: Integers, gaps: Matrix, row: int) -> int:
+    """List, from `row` on, both sides of each empty alley, with their own alleys' width and its."""
     count = len(boxes) - 1
     before, widths = np.zeros(count, np.int64), np.zeros(count)
     for axis in range(2):
-        lanes, passed, reach = 0, 0, 0.0
+        alleys, passed, reach = 0, 0, 0.0
         for _ in range(count):
             first = -1
             for a in range(count):
                 if not passed >> a & 1 and (first < 0 or boxes[a, axis] < boxes[first, axis]):
                     first = a
             if passed and boxes[first, axis] > reach - 1:
-                before[lanes], widths[lanes] = passed, boxes[first, axis] - reach + 1
-                lanes += 1
+                before[alleys], widths[alleys] = passed, boxes[first, axis] - reach + 1
+                alleys += 1
             reach = max(reach, boxes[first, axis + 2]) if passed else boxes[first, axis + 2]
             passed |= 1 << first
-        for lane in range(lanes):
-            usual, left, right = widths[lane] / 2 if lanes == 1 else 0.0, 0.0, 0.0
-            for other in range(lanes):
-                if other != lane:
-                    # The geometric mean, since one wide lane must not make the usual one wide.
-                    usual += math.log(widths[other] + 1) / (lanes - 1)
-                    left = max(left, widths[other] if other < lane else 0.0)
-                    right = max(right, widths[other] if other > lane else 0.0)
-            usual = usual if lanes == 1 else math.exp(usual) - 1
-            sets[row], sets[row + 1] = before[lane], passed & ~before[lane]
+        for alley in range(alleys):
+            usual, left, right = widths[alley] / 2 if alleys == 1 else 0.0, 0.0, 0.0
+            for other in range(alleys):
+                if other != alley:
+                    # The geometric mean, since one wide alley must not make the usual one wide.
+                    usual += math.log(widths[other] + 1) / (alleys - 1)
+                    left = max(left, widths[other] if other < alley else 0.0)
+                    right = max(right, widths[other] if other > alley else 0.0)
+            usual = usual if alleys == 1 else math.exp(usual) - 1
+            sets[row], sets[row + 1] = before[alley], passed & ~before[alley]
             gaps[row, 0] = (left + usual) / 2 if left else usual * _LEADING
             gaps[row + 1, 0] = (right + usual) / 2 if right else usual
-            gaps[row, 1] = gaps[row + 1, 1] = widths[lane]
+            gaps[row, 1] = gaps[row + 1, 1] = widths[alley]
             row += 2
     return row
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from ..codebook.codebook import check_codebook
 from ..errors import BadRecordError, OptionError
 from ..records.schema import Record, require_stage
-from ..words.codebook import check_codebook
 from . import unordered
 from .forest import ForestBuilder, Match, forest_of
 from .hierarchy import read_hierarchy

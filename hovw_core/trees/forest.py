@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..codebook.codebook import check_codebook
 from ..errors import BadRecordError
 from ..params import MAX_SHAPES
 from ..records.schema import Record
-from ..words.codebook import check_codebook
 from . import ordered
 from .hierarchy import Hierarchy, read_hierarchy
 from .ordered import Floats

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..runtime.jit import kernel
 
 Numbers = NDArray[np.uint32]  # unsigned indices spare the kernels numba's test for negative ones
 Floats = NDArray[np.float64]

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import BadRecordError
-from ..jit import kernel
 from ..params import MAX_SHAPES
+from ..runtime.jit import kernel
 
 
 class WeightedTrees(NamedTuple):

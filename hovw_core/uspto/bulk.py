@@ -13,10 +13,10 @@ from typing import IO, NamedTuple
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers.expat import errors
 
-from hovw_core.errors import HovwError
-from hovw_core.limits import MIB
-from hovw_core.records.jsonl import input_name, open_binary
-from hovw_core.records.triage import is_resource_fork
+from ..errors import HovwError
+from ..inputs.triage import is_resource_fork
+from ..limits import MIB
+from ..records.jsonl import input_name, open_binary
 
 MAX_RECORD_BYTES = 16 * MIB
 

@@ -8,13 +8,13 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from hovw_core.errors import HovwError
-from hovw_core.records.images import ImageSource
-from hovw_core.records.jsonl import printable
-from hovw_core.records.names import ID_COLUMNS, row_name
-from hovw_core.records.tables import read_table
-from hovw_core.records.triage import has_image_suffix, is_resource_fork, is_system_folder
-from hovw_core.uspto.latest import Fields, Latest
+from ..errors import HovwError
+from ..inputs.images import ImageSource
+from ..inputs.triage import has_image_suffix, is_resource_fork, is_system_folder
+from ..metadata.names import ID_COLUMNS, row_name
+from ..metadata.tables import read_table
+from ..records.jsonl import printable
+from .latest import Fields, Latest
 
 # The pictures inside a serial number's folder are numbered too, as 00000001.jpg.
 _SERIAL = re.compile(r"[1-9]\d{7}(?!\d)")

@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
-from hovw_core.errors import HovwError
-from hovw_core.records.jsonl import dumps
+from ..errors import HovwError
+from ..records.jsonl import dumps
 
 Fields = dict[str, Any]
 

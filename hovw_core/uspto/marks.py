@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from hovw_core.records.schema import Record
-from hovw_core.uspto.bulk import APPLICATIONS, iso_date, read_bulk, serial_number, text
-from hovw_core.uspto.images import SerialImages
-from hovw_core.uspto.latest import Fields, Latest
+from ..records.schema import Record
+from .bulk import APPLICATIONS, iso_date, read_bulk, serial_number, text
+from .images import SerialImages
+from .latest import Fields, Latest
 
 # By the drawing code's first digit. Stylised words (5) are verbal, though their look matters.
 _KINDS = {"1": "verbal", "2": "non-verbal", "3": "combined", "4": "verbal", "5": "verbal"}

@@ -5,9 +5,9 @@ import heapq
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
-from hovw_core.uspto.bulk import PROCEEDINGS, iso_date, read_bulk, serial_number, text
-from hovw_core.uspto.images import SerialImages
-from hovw_core.uspto.latest import Fields, Latest
+from .bulk import PROCEEDINGS, iso_date, read_bulk, serial_number, text
+from .images import SerialImages
+from .latest import Fields, Latest
 
 STEPS = (
     "proceedings",

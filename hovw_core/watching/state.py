@@ -8,8 +8,8 @@ from pathlib import Path
 
 import orjson
 
-from ..atomic import write_bytes
 from ..errors import HovwError
+from ..runtime.atomic import write_bytes
 
 FORMAT = 1
 

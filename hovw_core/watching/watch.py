@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from ..errors import BadImageError, OptionError
 from ..index.facts import field_name, fold, leaves
 from ..index.snapshot import Snapshot
+from ..inputs.sources import ImageSource, Item, apply
 from ..records.jsonl import dumps
 from ..records.schema import Record
-from ..records.sources import ImageSource, Item, apply
 from ..search.formats import Hit
 from ..search.options import SearchOptions
 from ..search.reasons import CLOSE_CHANCE

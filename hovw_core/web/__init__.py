@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from hovw_core.errors import HovwError
+from ..errors import HovwError
 
 
 def require_web_extra() -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
-from hovw_core.errors import OptionError
+from ..errors import OptionError
 
 _TOKEN = re.compile(r"[\w.~/=-]{16,}", re.ASCII)
 _HOST_HEADER = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d{1,5})?")

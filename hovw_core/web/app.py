@@ -16,10 +16,10 @@ from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from hovw_core.errors import BadImageError, BadRecordError, HovwError, OptionError
-from hovw_core.records.jsonl import dumps
-from hovw_core.web.access import Access
-from hovw_core.web.guard import Guard
+from ..errors import BadImageError, BadRecordError, HovwError, OptionError
+from ..records.jsonl import dumps
+from .access import Access
+from .guard import Guard
 
 DEFAULT_BODY_BYTES = 64 * 1024
 

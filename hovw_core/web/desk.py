@@ -11,10 +11,10 @@ from starlette.exceptions import HTTPException
 
 from ..errors import HovwError
 from ..imaging.params import BinarizeParams
-from ..index.reader import Index
+from ..index.reader import Reader
 from ..index.snapshot import Snapshot
+from ..inputs.images import ImageSource
 from ..pipeline import Settings, advance
-from ..records.images import ImageSource
 from ..records.jsonl import printable
 from ..report.content import gather
 from ..report.figures import figure_of
@@ -34,7 +34,7 @@ class Desk:
         self._searcher = Searcher(folder)
         self._searcher.check(SearchOptions())
         # A second connection, so that thumbnails need not wait for a search.
-        self._lookups = Index(folder)
+        self._lookups = Reader(folder)
 
     def warm_up(self) -> None:
         """Load the compiled code before the first visitor needs it."""

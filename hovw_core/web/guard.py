@@ -7,7 +7,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from hovw_core.web.access import Access
+from .access import Access
 
 # A route may set any of these itself.
 _HEADERS = {

@@ -10,9 +10,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from hovw_core.judging.votes import Judge, OutOfTurnError, Votes
-from hovw_core.web.access import Access
-from hovw_core.web.app import json_response, make_app, page, read_json
+from ..judging.votes import Judge, OutOfTurnError, Votes
+from .access import Access
+from .app import json_response, make_app, page, read_json
 
 _SIDES = {"left": "query", "right": "relevant"}
 

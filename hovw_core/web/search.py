@@ -15,8 +15,8 @@ from starlette.types import ASGIApp
 
 from ..errors import OptionError
 from ..imaging.params import parse_region
+from ..inputs.images import ImageSource
 from ..limits import MIB
-from ..records.images import ImageSource
 from ..report import DEFAULT_TITLE
 from ..report.hits import checked_hit
 from ..search.options import SearchOptions

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import uvicorn
 from starlette.types import ASGIApp
 
-from hovw_core.errors import HovwError
-from hovw_core.web.access import Access
+from ..errors import HovwError
+from .access import Access
 
 
 def serve(app: ASGIApp, access: Access, on_listening: Callable[[str], None]) -> None:

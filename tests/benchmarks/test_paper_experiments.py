@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 from hovw_core.errors import HovwError
-from hovw_core.index.reader import Index
+from hovw_core.index.reader import Reader
 
 HERE = Path(__file__).resolve().parents[2] / "benchmarks" / "paper"
 sys.path.append(str(HERE))
@@ -155,7 +155,7 @@ def test_the_makefile_scores_a_rival_and_draws_its_sheet(make, tmp_path):
 def test_a_codebook_is_learned_without_the_held_out_marks(make, tmp_path):
     make("out/indexes/paper/0.built")
     rows = folds.read_folds(str(tmp_path / "out" / "folds.jsonl"))
-    with Index(tmp_path / "out/indexes/paper/0") as index, index.snapshot() as snapshot:
+    with Reader(tmp_path / "out/indexes/paper/0") as index, index.snapshot() as snapshot:
         assert {*snapshot.ids(snapshot.keys())} == {row["id"] for row in rows if row["fold"] == 1}
         assert len(snapshot.model.centres) == 6  # a word for each training shape
 

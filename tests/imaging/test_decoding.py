@@ -12,7 +12,7 @@ from sketches import KEY_COUNTS, counts, ink_of, key, on_transparency, overlap, 
 from hovw_core.errors import BadImageError
 from hovw_core.imaging.decode import decode
 from hovw_core.imaging.display import display_picture
-from hovw_core.imaging.formats import sniff
+from hovw_core.inputs.formats import sniff
 
 KEY = key()
 GREY = Image.fromarray(KEY)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from hovw_core import BuildOptions, HovwError, Index, describe
+from hovw_core.channels.deep import dinov2 as deep
 from hovw_core.params import DEEP_NETWORK
-from hovw_core.words import deep
 
 
 def test_without_the_extra_the_message_says_what_to_install(monkeypatch, invoke, marks, tmp_path):

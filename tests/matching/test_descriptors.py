@@ -7,13 +7,13 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from hovw_core import BadRecordError, describe
+from hovw_core.channels.shape.correlation import TILT_COST, TILTS, TURNS, Correlator
+from hovw_core.channels.shape.lanes import lanes, turn_free, unit_grids
+from hovw_core.channels.shape.model import builtin_model
+from hovw_core.channels.shape.signature import HARMONICS, Signatures, pack
 from hovw_core.features.outline import elastic_distances, heights
-from hovw_core.search.correlation import TILT_COST, TILTS, TURNS, Correlator
 from hovw_core.search.expansion import NEIGHBOURS, Neighbours, kinship
 from hovw_core.shapes.parts import read_parts
-from hovw_core.words.lanes import lanes, turn_free, unit_grids
-from hovw_core.words.model import builtin_model
-from hovw_core.words.signature import HARMONICS, Signatures, pack
 
 FREQUENCIES = builtin_model().frequencies
 

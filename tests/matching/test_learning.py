@@ -3,12 +3,12 @@ import numpy as np
 import orjson
 import pytest
 
-from hovw_core import describe, training
-from hovw_core.search.matching import Matcher
-from hovw_core.words import learning
-from hovw_core.words.model import Model, builtin_model
-from hovw_core.words.signature import Signatures, pack
-from hovw_core.words.stage import assign_words
+from hovw_core import describe
+from hovw_core.channels.shape import learning, training
+from hovw_core.channels.shape.matcher import Matcher
+from hovw_core.channels.shape.model import Model, builtin_model
+from hovw_core.channels.shape.signature import Signatures, pack
+from hovw_core.codebook.stage import assign_words
 
 
 def test_a_few_marks_give_new_words_that_an_index_can_use(invoke, marks, tmp_path):

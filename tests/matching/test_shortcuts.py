@@ -8,18 +8,18 @@ import numpy as np
 import orjson
 import pytest
 
+from hovw_core.channels.shape.model import builtin_model
 from hovw_core.errors import BadImageError
 from hovw_core.features.grid import CELLS
-from hovw_core.index.describer import Describer
-from hovw_core.index.reader import Index
+from hovw_core.index.reader import Reader
+from hovw_core.indexing.describer import Describer
+from hovw_core.inputs.images import ImageSource
 from hovw_core.pipeline import Settings, advance
-from hovw_core.records.images import ImageSource
 from hovw_core.records.jsonl import dumps
 from hovw_core.records.schema import STAGES
+from hovw_core.runtime.worker import Failure, Stepwise, attempt_all
 from hovw_core.search.default import DefaultRanker
 from hovw_core.shapes.closure import CLOSING_REACH, _closed
-from hovw_core.words.model import builtin_model
-from hovw_core.worker import Failure, Stepwise, attempt_all
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (40, 63), (64, 64), (150, 262), (518, 97)])
@@ -59,7 +59,7 @@ def test_a_batch_in_steps_gives_the_entries_of_piped_records(marks):
 
 def test_a_ranker_is_freed_without_the_collector(marks, invoke, tmp_path):
     invoke("hovw-index", "build", tmp_path / "index", marks / "fox-badge.png")
-    with Index(tmp_path / "index") as index, index.snapshot() as snapshot:
+    with Reader(tmp_path / "index") as index, index.snapshot() as snapshot:
         gc.disable()
         try:
             ranker = weakref.ref(DefaultRanker(snapshot))

@@ -4,16 +4,16 @@ import cv2
 import numpy as np
 import pytest
 
+from hovw_core.codebook.codebook import Codebook
+from hovw_core.codebook.stage import assign_words, learn_codebook
 from hovw_core.errors import BadImageError, BadRecordError
 from hovw_core.imaging.params import BinarizeParams
+from hovw_core.inputs.images import ImageSource
 from hovw_core.params import ShapeParams
 from hovw_core.pipeline import Settings, advance
-from hovw_core.records.images import ImageSource
 from hovw_core.records.jsonl import dumps, read_records
 from hovw_core.trees.clusters import Clusters, assign_cluster
 from hovw_core.trees.comparison import edit_script
-from hovw_core.words.codebook import Codebook
-from hovw_core.words.stage import assign_words, learn_codebook
 
 
 @pytest.fixture(scope="module")

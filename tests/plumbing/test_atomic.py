@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from hovw_core.atomic import atomic_write, write_bytes
+from hovw_core.runtime.atomic import atomic_write, write_bytes
 
 
 def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path):

@@ -10,9 +10,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from hovw_core import distributed
 from hovw_core.errors import HovwError
-from hovw_core.parallel import Workers, ordered_map
+from hovw_core.runtime import distributed
+from hovw_core.runtime.parallel import Workers, ordered_map
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ import pytest
 
 KERNELS = """
 import numpy as np
-from hovw_core.jit import kernel
+from hovw_core.runtime.jit import kernel
 
 @kernel
 def inner(values):

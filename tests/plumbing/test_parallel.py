@@ -7,10 +7,11 @@ from contextlib import closing
 
 import pytest
 
-from hovw_core import limits, parallel
+from hovw_core import limits
 from hovw_core.errors import BadImageError, HovwError
-from hovw_core.parallel import Failure, Workers, ordered_map
-from hovw_core.records.images import ImageSource
+from hovw_core.inputs.images import ImageSource
+from hovw_core.runtime import parallel
+from hovw_core.runtime.parallel import Failure, Workers, ordered_map
 
 # The functions are local so that they are pickled by value, and no worker imports pytest.
 

@@ -9,8 +9,8 @@ import pytest
 
 from hovw_core import limits
 from hovw_core.errors import BadImageError
+from hovw_core.inputs.sources import PassedOver, open_inputs
 from hovw_core.records.jsonl import dumps
-from hovw_core.records.sources import PassedOver, open_inputs
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 8
 MEMBERS = {

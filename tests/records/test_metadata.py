@@ -1,7 +1,7 @@
 import pytest
 
 from hovw_core.errors import HovwError
-from hovw_core.records.metadata import Metadata
+from hovw_core.metadata.joining import Metadata
 
 
 @pytest.fixture

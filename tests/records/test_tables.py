@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hovw_core.errors import HovwError
-from hovw_core.records.tables import csv_line, read_table, safe_cell
+from hovw_core.metadata.tables import csv_line, read_table, safe_cell
 
 EXPECTED = [
     {"id": "0012", "owner": "Müller, Inc", "design_codes": "26.01.21"},

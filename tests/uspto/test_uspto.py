@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from hovw_core.records.metadata import Metadata
+from hovw_core.metadata.joining import Metadata
 from hovw_core.uspto import bulk
 
 CASE = """<case-file><serial-number>{serial}</serial-number>

@@ -1,0 +1,1 @@
+"""The shape channel: parts compared by their grids, outlines and trees."""

@@ -1,0 +1,122 @@
+"""Short vectors of a signature, whose inner products find the marks worth a closer look.
+
+"upright" has one for each part as it stands. "turned" has one that no turn or mirror changes.
+"pieces" has one for the mark, which does not depend on where its shapes lie.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...runtime.jit import kernel
+from .model import Floats, Model, Projection
+from .signature import NODE_STEP, Rows, Signatures
+
+NEIGHBOURS = 10
+
+
+def unit(rows: NDArray[Any]) -> Floats:
+    """Scaled to length 1 along the last axis."""
+    rows = rows.astype(np.float32, copy=False)
+    scaled: Floats = rows / np.sqrt(np.vecdot(rows, rows) + 1e-20)[..., None]
+    return scaled
+
+
+def unit_grids(grids: NDArray[Any]) -> Floats:
+    """(parts, views, 2, harmonics) grids, each view of length 1."""
+    return unit(grids.reshape(*grids.shape[:2], -1)).reshape(grids.shape)
+
+
+def turn_free(grids: Floats, frequencies: NDArray[np.int64]) -> Floats:
+    """Products of harmonics of one frequency: a turn shifts both phases alike, and so cancels."""
+    steady, first, second, weights, peers = _pairings(tuple(frequencies.tolist()))
+    harmonics = np.ascontiguousarray(grids.reshape(-1, 2, len(frequencies)).transpose(1, 2, 0))
+    # Back to the scale of the harmonics, or the strongest frequency would rule.
+    energies = peers @ (harmonics * harmonics).sum(axis=0) + 1e-3
+    real, imaginary = harmonics / np.sqrt(np.sqrt(energies))
+    products = (real[first] * real[second] + imaginary[first] * imaginary[second]) * weights
+    return np.concatenate((harmonics[0, steady], products)).T.reshape(len(grids), -1)
+
+
+@cache
+def _pairings(frequencies: tuple[int, ...]) -> tuple[NDArray[Any], ...]:
+    """The harmonics that no turn changes, the others' pairs with weights, and who shares a
+    frequency with whom."""
+    column = np.array(frequencies)[:, None]
+    peers = column == column.T
+    first, second = np.nonzero(np.triu(peers & (column > 0)))
+    weights = np.where(first == second, 1, math.sqrt(2)).astype(np.float32)[:, None]
+    return np.flatnonzero(column == 0), first, second, weights, peers.astype(np.float32)
+
+
+def summed_waves(nodes: Rows, starts: NDArray[np.int64], waves: Projection) -> Floats:
+    """For each mark, random waves summed over its nodes: alike when the nodes are alike."""
+    heights = np.cos(
+        waves(nodes["vector"] * np.float32(NODE_STEP)) + _phases(waves.matrix.shape[1])
+    )
+    heights *= np.sqrt(nodes["weight"], dtype=np.float32)[:, None]
+    return unit(np.add.reduceat(heights, starts[:-1]))
+
+
+@cache
+def _phases(count: int) -> Floats:
+    return np.linspace(0, 2 * np.pi, count, endpoint=False, dtype=np.float32)
+
+
+def upright_lane(marks: Signatures, model: Model) -> Floats:
+    return unit(model.upright(unit_grids(marks.parts["grid"]).reshape(len(marks.parts), -1)))
+
+
+def pieces_lane(marks: Signatures, model: Model) -> Floats:
+    return unit(model.pieces(summed_waves(marks.nodes, marks.starts("nodes"), model.waves)))
+
+
+def lanes(marks: Signatures, model: Model) -> dict[str, Floats]:
+    """Uses no compiled kernel, so that an index's writer need not load the compiler."""
+    grids = unit_grids(marks.parts["grid"])
+    return {
+        "upright": upright_lane(marks, model),
+        "turned": unit(model.turned(turn_free(grids, model.frequencies))),
+        "pieces": pieces_lane(marks, model),
+    }
+
+
+def lane_vectors(
+    blobs: Sequence[bytes], model: Model
+) -> dict[str, tuple[Floats, NDArray[np.int64]]]:
+    """Each lane's unit vectors, and the position in `blobs` of each one's mark."""
+    marks = Signatures.read(blobs)
+    owners = marks.owners("parts")
+    return {
+        lane: (vectors, np.arange(len(blobs)) if lane == "pieces" else owners)
+        for lane, vectors in lanes(marks, model).items()
+    }
+
+
+def rarity(vectors: Floats, common: Floats) -> Floats:
+    """How far each lane vector is from its nearest among the columns of `common`: 0 for a disc.
+
+    The very nearest is left out, so that a mark which the model has seen is treated as any other.
+    """
+    return _mean_shortfall(vectors @ common)
+
+
+@kernel
+def _mean_shortfall(cosines: Floats) -> Floats:
+    shortfalls = np.zeros(len(cosines), np.float32)
+    highest = np.empty(NEIGHBOURS + 1, np.float32)  # ascending
+    for row in range(len(cosines)):
+        highest[:] = -1
+        for cosine in cosines[row]:
+            if cosine > highest[0]:
+                at = 0
+                while at < NEIGHBOURS and highest[at + 1] < cosine:
+                    highest[at], at = highest[at + 1], at + 1
+                highest[at] = cosine
+        for at in range(NEIGHBOURS):
+            shortfalls[row] += (1 - highest[at]) / NEIGHBOURS
+    return shortfalls

@@ -1,0 +1,1 @@
+"""The paper's visual words, and the files that hold models."""

@@ -1,0 +1,1 @@
+"""Describing marks, and adding them to an index."""

@@ -1,0 +1,1 @@
+"""What the user names as input: files, folders and archives, and telling formats apart."""

@@ -1,0 +1,148 @@
+"""An image that is still to be read: a file, an archive's member or bytes in hand."""
+
+import hashlib
+import os
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from io import FileIO
+from pathlib import Path
+from typing import IO, Any
+
+from .. import limits
+from ..errors import BadImageError, BadRecordError
+from ..records.jsonl import printable
+from ..records.schema import SOURCE_STAGE, VERSION, Record
+
+
+@dataclass(frozen=True)
+class ImageSource:
+    """Picklable. Nothing is read until `read`, which raises BadImageError for any failure.
+
+    `path` is the name that opens the file, and need not be valid Unicode; `id` always is.
+    `fields` (such as `meta`) go into the image's record. `problem` says why an input that
+    was named cannot be had, so that it is reported in its turn like any bad image.
+    """
+
+    id: str
+    path: str = ""
+    member: str | None = None
+    data: bytes | None = field(default=None, repr=False)
+    fields: Record = field(default_factory=dict, repr=False)
+    problem: str | None = None
+    _on_disk: bool = field(default=False, repr=False)
+
+    @classmethod
+    def from_path(cls, path: str | Path) -> "ImageSource":
+        return cls(printable(path), str(path))
+
+    @classmethod
+    def from_bytes(cls, data: bytes, id: str = "-") -> "ImageSource":
+        return cls(id, id, data=data)
+
+    @classmethod
+    def from_record(cls, record: Record) -> "ImageSource":
+        """The image that a record of the "source" stage points at."""
+        source = record.get("source", {})
+        path, member = source.get("path"), source.get("member")
+        if not (isinstance(path, str) and path and isinstance(member, str | None)):
+            raise BadRecordError('field "source" must hold the "path" of an image')
+        own = ("hovw", "id", "stage", "preset", "source")
+        fields = {name: value for name, value in record.items() if name not in own}
+        return cls(record["id"], path, member, fields=fields)
+
+    @property
+    def where(self) -> str:
+        """How messages name the image."""
+        path = "<stdin>" if self.path == "-" else self.path
+        name = printable(f"{path}/{self.member}" if self.member else path)
+        if self.path == "-" or name in ("", self.id):
+            return name or self.id
+        return f'{name}: id "{self.id}"'
+
+    @property
+    def on_disk(self) -> bool:
+        """Whether the file can be read again, on the machine where it was named."""
+        return self._on_disk or Path(self.path).is_file()
+
+    def read(self) -> bytes:
+        """The file's bytes. They are kept, so `digest` costs no second read."""
+        return self._content
+
+    @cached_property
+    def digest(self) -> str:
+        """128 bits of the content's SHA-256, in hexadecimal."""
+        return hashlib.sha256(self.read()).hexdigest()[:32]
+
+    def location(self) -> dict[str, Any]:
+        """The record's `source` field, less the digest."""
+        member = {} if self.member is None else {"member": printable(self.member)}
+        return {"path": printable(self.path), **member}
+
+    def source_record(self) -> Record:
+        """The record that `from_record` turns back into this image."""
+        head = {"hovw": VERSION, "id": self.id, "stage": SOURCE_STAGE}
+        return {**head, **self.fields, "source": self.location()}
+
+    def new_record(self, preset: str) -> Record:
+        """The start of this image's "binarize" record."""
+        source = self.location() | {"digest": self.digest}
+        return self.source_record() | {"stage": "binarize", "preset": preset, "source": source}
+
+    def loaded(self) -> "ImageSource":
+        """A copy that holds its bytes, for a machine that cannot see the file."""
+        try:
+            return replace(self, data=self.read(), _on_disk=self.on_disk)
+        except BadImageError as error:
+            return replace(self, problem=str(error))
+
+    @cached_property
+    def _content(self) -> bytes:
+        if self.problem is not None:
+            raise BadImageError(self.problem)
+        if self.data is not None:
+            check_size(len(self.data))
+            return self.data
+        path = _existing_spelling(self.path)
+        if self.member is not None:
+            from .archives import read_member
+
+            return read_member(Path(path), self.member)
+        try:
+            with FileIO(path) as stream:
+                check_size(os.fstat(stream.fileno()).st_size)
+                return read_limited(stream)
+        except (OSError, ValueError) as error:
+            raise BadImageError(reason(error)) from None
+
+
+def reason(error: Exception) -> str:
+    """The cause of a failed read, without the file's name."""
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__
+
+
+def check_size(size: int) -> None:
+    """Refuse a file above the stated limit."""
+    if size > limits.MAX_FILE_BYTES:
+        raise BadImageError(
+            f"the file is larger than the limit of {limits.MAX_FILE_BYTES // limits.MIB} MiB"
+        )
+
+
+def read_limited(stream: IO[bytes]) -> bytes:
+    """All of `stream`, whose declared size may be unknown or false."""
+    chunks = []
+    size = 0
+    while chunk := stream.read(limits.MIB // 8):
+        size += len(chunk)
+        check_size(size)
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _existing_spelling(name: str) -> str:
+    """Undo `printable` for a path that came out of a record."""
+    if "\\x" not in name or Path(name).exists():
+        return name
+    import re
+
+    return re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: chr(0xDC00 + int(byte[1], 16)), name)

@@ -1,0 +1,1 @@
+"""Facts about marks: tables, their values, and joining them to the marks."""

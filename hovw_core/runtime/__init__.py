@@ -1,0 +1,1 @@
+"""Plumbing: workers, Dask, threads, compiled kernels, locks and atomic files."""

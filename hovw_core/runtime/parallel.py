@@ -1,0 +1,238 @@
+"""An ordered map in bounded memory: in this process, over worker processes or over Dask."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Protocol, TypeVar
+
+from .. import limits
+from ..inputs.images import ImageSource
+from ..records.jsonl import Line
+from .worker import Failure, Outcome, Worker, attempt
+
+__all__ = ["Failure", "Workers", "cpu_count", "ordered_map"]
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Starting a worker costs about as much as this many images.
+_IMAGES_WORTH_WORKERS = 100
+# Other work moves to workers once it has kept this process busy for so long.
+_BUSY_SECONDS = 1.5
+_BUSY_SHARE = 0.75
+_MAX_BATCH_ITEMS = 256
+_MAX_BATCH_BYTES = 8 * limits.MIB
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where a map runs.
+
+    `jobs` is the number of processes: 1 is this one, and None is every core where that pays.
+    `scheduler` is the address of a Dask scheduler to use instead.
+    """
+
+    jobs: int | None = None
+    scheduler: str | None = None
+
+
+class Pool(Protocol):
+    """Runs batches somewhere else."""
+
+    batch_seconds: float
+
+    def capacity(self) -> int:
+        """How many batches may be under way."""
+
+    def submit(self, batch: list[Any], timeout: float | None) -> Any:
+        """Start a batch, and return a ticket with a `done()` method."""
+
+    def collect(self, ticket: Any, batch: list[Any]) -> Outcome:
+        """Wait for a batch."""
+
+    def close(self) -> None: ...
+
+
+def cpu_count() -> int:
+    """The cores that this process may use, within a container's quota."""
+    from pathlib import Path
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    try:
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+    except (OSError, ValueError):
+        return cores or 1
+    return max(1, min(cores or 1, -(-quota // period)))
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: Workers | None = None
+) -> Generator[tuple[Item, Result | Failure], None, None]:
+    """Yield (item, result) in input order, reading `items` only a few batches ahead.
+
+    `function` is pickled once for each worker, so it may hold a model or cache what it opens.
+    An item that raises BadImageError or BadRecordError, or that kills its worker, gives a
+    Failure; errors that are not one item's fault are raised. Close the generator to stop early.
+    """
+    workers = workers or Workers()
+    remaining = iter(items)
+    pool: Pool
+    if workers.scheduler:
+        from .distributed import DaskPool
+
+        pool = DaskPool(_pickled(function), workers.scheduler)
+    elif workers.jobs == 1:
+        yield from ((item, attempt(function, item)) for item in remaining)
+        return
+    else:
+        if workers.jobs is None:
+            ahead, many_images = _look_ahead(remaining)
+            remaining = chain(ahead, remaining)
+            if not many_images and not (yield from _until_busy(function, remaining)):
+                return
+        pool = _LocalPool(_pickled(function), workers.jobs or cpu_count())
+    with closing(pool):
+        yield from _over_pool(pool, remaining)
+
+
+def _pickled(function: Callable[..., Any]) -> bytes:
+    import cloudpickle
+
+    return bytes(cloudpickle.dumps(function))
+
+
+def _size(item: Any) -> int:
+    if isinstance(item, Line):
+        return len(item.text)
+    return len(item.data or b"") if isinstance(item, ImageSource) else 0
+
+
+def _look_ahead(items: Iterator[Item]) -> tuple[Iterable[Item], bool]:
+    """Many images go to workers at once, which also shields the run from a decoder's crash."""
+    ahead: list[Item] = []
+    size = 0
+    try:
+        for item in items:
+            ahead.append(item)
+            size += _size(item)
+            if not isinstance(item, ImageSource):
+                break
+            if len(ahead) == _IMAGES_WORTH_WORKERS or size > 8 * _MAX_BATCH_BYTES:
+                return ahead, True
+    except Exception as error:
+        return _then_raise(ahead, error), False
+    return ahead, False
+
+
+def _then_raise(items: list[Item], error: Exception) -> Iterator[Item]:
+    yield from items
+    raise error
+
+
+def _until_busy(
+    function: Callable[[Item], Result], items: Iterator[Item]
+) -> Generator[tuple[Item, Result | Failure], None, bool]:
+    """Work here, and return True as soon as the work fills a core of its own.
+
+    A stage that mostly waits for its neighbours in a pipeline never gets there.
+    """
+    several_cores = cpu_count() > 1
+    window_began = 0.0
+    busy = 0.0
+    for count, item in enumerate(items):
+        began = time.thread_time()
+        result = attempt(function, item)
+        busy += time.thread_time() - began
+        yield item, result
+        now = time.monotonic()
+        if count and now - window_began < _BUSY_SECONDS:
+            continue
+        # The first item pays for imports and compilation, so it only opens the window.
+        if count and several_cores and busy > _BUSY_SHARE * (now - window_began):
+            return True
+        window_began, busy = now, 0.0
+    return False
+
+
+def _over_pool(pool: Pool, items: Iterator[Item]) -> Iterator[tuple[Item, Any]]:
+    under_way: deque[tuple[Any, list[Item]]] = deque()
+    batch_size = 1
+    input_error = None
+    more = True
+    while more or under_way:
+        if more:
+            batch: list[Item] = []
+            try:
+                more = _fill(batch, items, batch_size)
+            except Exception as error:
+                more, input_error = False, error  # What came before it is still delivered.
+            if batch:
+                images = any(isinstance(item, ImageSource) for item in batch)
+                ticket = pool.submit(batch, limits.MAX_IMAGE_SECONDS if images else None)
+                under_way.append((ticket, batch))
+        while under_way and (
+            not more or len(under_way) >= pool.capacity() or under_way[0][0].done()
+        ):
+            ticket, batch = under_way.popleft()
+            results, seconds = pool.collect(ticket, batch)
+            fitting = int(pool.batch_seconds * len(batch) / max(seconds, 1e-6))
+            batch_size = max(1, min(fitting, 2 * batch_size, _MAX_BATCH_ITEMS))
+            yield from zip(batch, results, strict=True)
+    if input_error:
+        raise input_error
+
+
+def _fill(batch: list[Item], items: Iterator[Item], count: int) -> bool:
+    """Add up to `count` items, and say whether more may follow."""
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += _size(item)
+        if len(batch) >= count or size >= _MAX_BATCH_BYTES:
+            return True
+    return False
+
+
+class _LocalPool:
+    """A thread for each worker feeds its pipes. A worker starts when it is first needed."""
+
+    batch_seconds = 0.1
+
+    def __init__(self, function: bytes, jobs: int) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+        from queue import LifoQueue
+
+        self._workers = [Worker(function) for _ in range(jobs)]
+        self._idle: LifoQueue[Worker] = LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+        self._threads = ThreadPoolExecutor(jobs, "hovw-feeder")
+
+    def capacity(self) -> int:
+        return 4 * len(self._workers)
+
+    def submit(self, batch: list[Any], timeout: float | None) -> Any:
+        return self._threads.submit(self._run, batch, timeout)
+
+    def collect(self, ticket: Any, batch: list[Any]) -> Outcome:
+        outcome: Outcome = ticket.result()
+        return outcome
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for worker in self._workers:
+            worker.close()
+        self._threads.shutdown()
+        for worker in self._workers:
+            worker.release()
+
+    def _run(self, batch: list[Any], timeout: float | None) -> Outcome:
+        worker = self._idle.get()
+        try:
+            return worker.run(batch, timeout)
+        finally:
+            self._idle.put(worker)

@@ -1,1 +1,0 @@
-"""The codebook and the built-in model."""

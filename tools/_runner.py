@@ -59,6 +59,12 @@ class Stream:
             self._metadata = Metadata.load(self.metadata_path)
         return self._metadata
 
+    @property
+    def lacks_input(self) -> bool:
+        """Nothing is named, and standard input is a terminal."""
+        named = self.inputs or self.files_from is not None
+        return not named and sys.stdin is not None and sys.stdin.isatty()
+
     def paths(self) -> Iterable[str]:
         """The arguments, then the --files-from list; standard input if there is neither."""
         from hovw_core.inputs.sources import read_path_list
@@ -69,7 +75,7 @@ class Stream:
             raise click.UsageError("standard input can be read only once")
         if self.files_from is not None:
             return chain(self.inputs, read_path_list(self.files_from, null=self.null))
-        if not self.inputs and sys.stdin is not None and sys.stdin.isatty():
+        if self.lacks_input:
             raise click.UsageError("no input: name some, pipe it in, or give - to type it")
         return self.inputs or ("-",)
 

@@ -135,7 +135,8 @@ def add(stream: Stream, index: Path, wait: float) -> None:
     """
     from hovw_core.indexing import changes
 
-    counts = changes.add(index, stream.items(), batch_of(stream), wait)
+    items = () if stream.metadata_path and stream.lacks_input else stream.items()
+    counts = changes.add(index, items, batch_of(stream), wait)
     if not counts and stream.metadata:
         counts = changes.update_metadata(index, stream.metadata, wait=wait)
     _summarise(stream, counts)

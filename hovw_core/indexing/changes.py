@@ -19,6 +19,7 @@ from ..index.reader import Reader
 from ..index.snapshot import Snapshot, in_batches, load_model
 from ..index.writer import Writer
 from ..inputs.sources import Item, Line
+from ..metadata.versions import laid_over
 from ..records.schema import PRESETS
 from ..runtime.batch import Batch
 from .describer import Describer, unlearned
@@ -87,7 +88,7 @@ def update_metadata(
                 bare = {**mark, "meta": None}
                 joined = table.attach(bare)
                 if joined is not bare and (stored := writer.find(mark["id"])):
-                    meta = joined["meta"] if replace_all else mark["meta"] | joined["meta"]
+                    meta = laid_over({} if replace_all else mark["meta"], joined["meta"])
                     writer.counts["updated" if writer.set_meta(stored, meta) else "unchanged"] += 1
     return writer.counts
 

@@ -11,6 +11,7 @@ from ..errors import BadImageError, BadRecordError
 from ..index.entries import Entry, checksum, require_dimensions
 from ..index.writer import Stored, Writer
 from ..inputs.sources import ImageSource, Item, apply
+from ..metadata.versions import laid_over
 from ..runtime.batch import Batch
 from ..runtime.parallel import Failure
 from ..runtime.worker import Stepwise, attempt
@@ -103,7 +104,7 @@ class Ingest:
     def _meta(self, stored: Stored, given: dict[str, Any] | None) -> dict[str, Any] | None:
         if self.from_scratch and stored.key not in self.seen:
             return given
-        return {**orjson.loads(stored.meta or "{}"), **(given or {})}
+        return laid_over(orjson.loads(stored.meta or "{}"), given or {})
 
 
 def _through_network(

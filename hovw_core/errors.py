@@ -9,6 +9,10 @@ class BadImageError(HovwError):
     """One picture cannot be used; the others in the run still can."""
 
 
+class BlankImageError(BadImageError):
+    """The picture was read, and there is no mark in it."""
+
+
 class BadRecordError(HovwError):
     """A JSON Lines record is malformed, or comes from the wrong stage or model."""
 

@@ -10,12 +10,14 @@ from .picture import Pixels, halve, shrink
 THUMBNAIL_SIDE = 160
 
 
-def display_picture(data: bytes, longest: int = 1024) -> tuple[Pixels, tuple[int, int]]:
+def display_picture(
+    data: bytes, longest: int = 1024, page: int | None = None, *, untrusted: bool = False
+) -> tuple[Pixels, tuple[int, int]]:
     """A file as the search sees it, upright and opaque, with no side over `longest`.
 
     Also returns the original's width and height, in which regions and boxes are given.
     """
-    picture = decode(data)
+    picture = decode(data, page, untrusted=untrusted)
     return shrink(picture.pixels, longest), picture.size
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import cv2
 
-from ..errors import BadImageError
+from ..errors import BlankImageError
 from .background import Background, edge_samples, find_background, frame_depth, share_of
 from .lighting import even_out
 from .params import BinarizeParams, Box
@@ -40,7 +40,7 @@ class Ink(NamedTuple):
 
 
 def find_ink(picture: Picture, params: BinarizeParams) -> Ink:
-    """The mark in `picture`. A picture with none is BadImageError."""
+    """The mark in `picture`. A picture with none is BlankImageError."""
     pixels, (x, y, _, _) = cut_region(picture, params.region)
     backdrop = None
     if params.polarity == "auto":
@@ -48,7 +48,7 @@ def find_ink(picture: Picture, params: BinarizeParams) -> Ink:
     ink = _ink_within(pixels, frame_depth(pixels), backdrop, params.polarity)
     ink = ink or _ink_within(pixels, 0, backdrop, params.polarity)
     if ink is None:
-        raise BadImageError(
+        raise BlankImageError(
             f"the {'region' if params.region else 'picture'} is blank: "
             "nothing in it stands out from the background"
         )

@@ -2,7 +2,7 @@
 
 import cv2
 
-from ..errors import BadImageError
+from ..errors import BlankImageError
 from .background import find_background
 from .picture import Pixels, shrink, to_grey
 from .threshold import above, square
@@ -20,7 +20,7 @@ def paper_mask(pixels: Pixels, polarity: str) -> tuple[Pixels, bool]:
     grey = cv2.medianBlur(to_grey(shrink(pixels, MAX_SIDE)), 5)
     darkest, lightest = int(grey.min()), int(grey.max())
     if lightest - darkest < _LEAST_RANGE:
-        raise BadImageError(
+        raise BlankImageError(
             "the picture is blank once it is grey and median-filtered; if it has thin lines or "
             "colours of equal brightness, use the default preset"
         )

@@ -1,6 +1,10 @@
-"""The first page of a PDF, drawn by PDFium."""
+"""The pages of a PDF, drawn by PDFium."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pypdfium2
@@ -8,28 +12,40 @@ from PIL import Image
 
 from ..errors import BadImageError
 from .alpha import flatten
-from .picture import Picture, page_notes
+from .picture import Page, Picture, check_page_count
 
 PAGE_SIDE = 2048  # a logo may take up only a corner of its page
 
 _pdfium_lock = threading.Lock()  # PDFium must not run in two threads at once
 
 
-def decode_pdf(data: bytes) -> Picture:
+def pdf_pages(data: bytes) -> list[Page]:
+    with _opened(data) as document:
+        count = len(document)
+    check_page_count(count)
+    return [partial(_draw, data, number) for number in range(count)]
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Any]:
     try:
         with _pdfium_lock, pypdfium2.PdfDocument(data) as document:
-            pages = len(document)
-            page = document[0]
-            # A transparent page, so that a white mark does not vanish.
-            bitmap = page.render(
-                scale=(PAGE_SIDE - 0.01) / max(page.get_size()),
-                fill_color=(255, 255, 255, 0),
-                rev_byteorder=True,
-            )
-            rgba = np.array(bitmap.to_numpy()[:-1, :-1])  # these may be only partly on the page
-            bitmap.close()
+            yield document
     except (pypdfium2.PdfiumError, ValueError, ZeroDivisionError) as error:
         raise BadImageError(f"the PDF file is damaged, truncated or locked ({error})") from error
+
+
+def _draw(data: bytes, number: int) -> Picture:
+    with _opened(data) as document:
+        page = document[number]
+        # A transparent page, so that a white mark does not vanish.
+        bitmap = page.render(
+            scale=(PAGE_SIDE - 0.01) / max(page.get_size()),
+            fill_color=(255, 255, 255, 0),
+            rev_byteorder=True,
+        )
+        rgba = np.array(bitmap.to_numpy()[:-1, :-1])  # these may be only partly on the page
+        bitmap.close()
     if not rgba.size:
-        raise BadImageError("the PDF's first page is too narrow to draw")
-    return flatten(Image.fromarray(rgba))._replace(notes=page_notes(pages))
+        raise BadImageError("the PDF's page is too narrow to draw")
+    return flatten(Image.fromarray(rgba))

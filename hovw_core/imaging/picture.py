@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ..errors import BadImageError
+from ..limits import MAX_PAGES
 from .params import Box
 
 MAX_PIXELS = 100_000_000
@@ -26,10 +27,14 @@ class Picture(NamedTuple):
     pixels: Pixels
     backdrop: Colour | None = None  # what was put behind the mark, if it lay on transparency
     notes: tuple[str, ...] = ()
+    page: int | None = None  # counted from 1; None in a file of one page
 
     @property
     def size(self) -> tuple[int, int]:
         return self.pixels.shape[1], self.pixels.shape[0]
+
+
+Page = Callable[[], Picture]  # decodes it
 
 
 def check_size(width: int, height: int) -> None:
@@ -54,8 +59,11 @@ def to_array(image: Image.Image, convert: Callable[[Image.Image], Pixels] = np.a
     return pixels
 
 
-def page_notes(pages: int) -> tuple[str, ...]:
-    return (f"only the first of {pages} pages was read",) if pages > 1 else ()
+def check_page_count(pages: int) -> None:
+    if pages > MAX_PAGES:
+        raise BadImageError(
+            f"the file has more than {MAX_PAGES} pages, the limit; split it into smaller files"
+        )
 
 
 def cut_region(picture: Picture, region: Box | None) -> tuple[Pixels, Box]:

@@ -3,6 +3,8 @@
 import importlib
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import cv2
 import numpy as np
@@ -10,7 +12,7 @@ from PIL import Image, ImageFile
 
 from ..errors import BadImageError
 from .alpha import flatten, flatten_palette
-from .picture import MAX_PIXELS, Picture, Pixels, check_size, page_notes, shrink, to_array, to_grey
+from .picture import MAX_PIXELS, Picture, Pixels, check_size, shrink, to_array, to_grey
 
 MAX_FRAMES = 200
 
@@ -41,13 +43,18 @@ _UPRIGHT = {
 
 def decode_raster(data: bytes, kind: str) -> Picture:
     """The picture in a file whose format `sniff` gave as `kind`."""
+    with damage_named(kind):
+        image = open_raster(data, kind)
+        frames = getattr(image, "n_frames", 1)
+        return to_picture(image) if frames == 1 else _fullest_frame(image, frames)
+
+
+@contextmanager
+def damage_named(kind: str) -> Iterator[None]:
+    """Turns whatever a decoder raises into BadImageError, and keeps its warnings quiet."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            image = open_raster(data, kind)
-            frames = getattr(image, "n_frames", 1)
-            if kind == "TIFF":
-                return _first_page(image, frames)
-            return _to_picture(image) if frames == 1 else _fullest_frame(image, frames)
+            yield
     except BadImageError:
         raise
     except Image.DecompressionBombError as error:
@@ -67,16 +74,6 @@ def open_raster(data: bytes, kind: str) -> ImageFile.ImageFile:
     return image
 
 
-def _first_page(image: Image.Image, pages: int) -> Picture:
-    from .libtiff import libtiff_complaints
-
-    with libtiff_complaints() as complaints:
-        picture = _to_picture(image)._replace(notes=page_notes(pages))
-    if any(b"Decode" in function for function in complaints):  # fax decoders carry on regardless
-        return picture._replace(notes=(*picture.notes, "some rows of the TIFF file are damaged"))
-    return picture
-
-
 def _fullest_frame(image: Image.Image, frames: int) -> Picture:
     """The frame with the most edge in it: an animation often starts or ends blank."""
     affordable = max(1, MAX_PIXELS // (image.width * image.height))
@@ -84,7 +81,7 @@ def _fullest_frame(image: Image.Image, frames: int) -> Picture:
     for frame in range(min(frames, MAX_FRAMES, affordable)):
         image.seek(frame)
         check_size(*image.size)
-        picture = _to_picture(image)
+        picture = to_picture(image)
         grey = to_grey(shrink(picture.pixels, 256))
         edges = float(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).sum())
         if edges > most:
@@ -93,7 +90,7 @@ def _fullest_frame(image: Image.Image, frames: int) -> Picture:
     return best._replace(notes=(f"frame {chosen + 1} of {frames} was read, as the fullest",))
 
 
-def _to_picture(image: Image.Image) -> Picture:
+def to_picture(image: Image.Image) -> Picture:
     image.load()
     # Pillow turns a TIFF upright by itself, and the other formats keep the tag in "exif".
     if "exif" in image.info and (turn := _UPRIGHT.get(_orientation(image))) is not None:

@@ -17,7 +17,7 @@ def binarize(source: ImageSource, params: BinarizeParams, encoded: bool = True) 
 
     Unless its layers are `encoded`, it is fit only for the shapes stage in this process.
     """
-    picture = decode(source.read())
+    picture = decode(source.read(), untrusted=source.untrusted)
     if params.preset == "paper":
         pixels, crop = cut_region(picture, params.region)
         mask, light = paper_mask(pixels, params.polarity)

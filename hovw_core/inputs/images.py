@@ -21,6 +21,7 @@ class ImageSource:
     `path` is the name that opens the file, and need not be valid Unicode; `id` always is.
     `fields` (such as `meta`) go into the image's record. `problem` says why an input that
     was named cannot be had, so that it is reported in its turn like any bad image.
+    An `untrusted` image, such as an upload, is never run as a program, which PostScript is.
     """
 
     id: str
@@ -29,6 +30,7 @@ class ImageSource:
     data: bytes | None = field(default=None, repr=False)
     fields: Record = field(default_factory=dict, repr=False)
     problem: str | None = None
+    untrusted: bool = False
     _on_disk: bool = field(default=False, repr=False)
 
     @classmethod

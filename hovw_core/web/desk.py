@@ -91,7 +91,7 @@ class Desk:
 
 def upload(data: bytes, name: str) -> ImageSource:
     """Its name is only a name: it never counts as a path."""
-    return ImageSource(name, "-", data=data)
+    return ImageSource(name, "-", data=data, untrusted=True)
 
 
 def picture_with_parts(image: ImageSource) -> dict[str, Any]:

@@ -103,13 +103,6 @@ def test_white_and_coloured_pieces_on_transparency_both_show(other):
     assert counts(ink_of(picture).mask) == KEY_COUNTS
 
 
-@pytest.mark.parametrize("kind", ["TIFF", "PDF"])
-def test_the_first_page_is_read_and_noted(kind):
-    data = saved(GREY, kind, save_all=True, append_images=[GREY.rotate(90), BLANK])
-    assert decode(data).notes == ("only the first of 3 pages was read",)
-    assert overlap(ink_of(data).mask, KEY) > 0.9
-
-
 def test_the_chosen_frame_is_noted():
     assert decode(WAYS["fade in and out"]()).notes == ("frame 2 of 3 was read, as the fullest",)
 

@@ -87,7 +87,7 @@ def build(work: Path, data: Path, marks: int) -> None:
 
     # The brands go in before most marks, so that they end up in the same inverted files.
     cost_of("hovw-index", "add", index, data / "brands" / "register")
-    with reader.Index(index) as opened, opened.snapshot(searchable=False) as snapshot:
+    with reader.Reader(index) as opened, opened.snapshot(searchable=False) as snapshot:
         done = 1 + max(
             int(name[5:]) for name in snapshot.ids(snapshot.keys()) if name[:5] == "mark-"
         )

@@ -30,7 +30,7 @@ def test_add_tells_new_changed_and_known_marks_apart(index, mark):
 
 
 def test_adding_nothing_new_changes_nothing(index, mark):
-    with reader.Index(index.folder) as opened:
+    with reader.Reader(index.folder) as opened:
         with opened.snapshot() as before:
             pass
         index.add(mark(3))

@@ -76,7 +76,7 @@ def test_a_moved_read_only_index_works(index, mark, log_files):
 
 
 def test_a_snapshot_outlives_changes_and_rebuilds(index, mark):
-    with reader.Index(index.folder) as opened:
+    with reader.Reader(index.folder) as opened:
         with opened.snapshot() as snapshot:
             index.remove("m3")
             Index.build(index.folder, mark(99)).close()

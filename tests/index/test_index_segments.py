@@ -6,7 +6,7 @@ from hovw_core.index import reader
 
 
 def segments(index):
-    with reader.Index(index.folder) as opened, opened.snapshot() as snapshot:
+    with reader.Reader(index.folder) as opened, opened.snapshot() as snapshot:
         return [file.segment for file in snapshot.segment_files.get("vector:v", [])]
 
 
@@ -59,7 +59,7 @@ def test_a_rare_class_gets_its_best(large, mark, monkeypatch, exact_marks):
 
 
 def test_nearest_pads_and_sorts(index):
-    with reader.Index(index.folder) as opened, opened.snapshot() as snapshot:
+    with reader.Reader(index.folder) as opened, opened.snapshot() as snapshot:
         queries = np.concatenate(snapshot.vectors("v", [2, 9]))
         scores, keys = snapshot.nearest("vector:v", queries, 25)
         assert keys[:, 0].tolist() == [2, 9] and (keys[:, 20:] == -1).all()

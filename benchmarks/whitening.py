@@ -11,10 +11,10 @@ import numpy as np
 
 from hovw_core.channels.deep import dinov2 as deep
 from hovw_core.channels.shape.projections import discriminant
-from hovw_core.codebook.modelfile import save_arrays
 from hovw_core.inputs.images import ImageSource
 from hovw_core.params import DEEP_NETWORK
 from hovw_core.pipeline import Settings, advance
+from hovw_core.runtime.modelfile import save_arrays
 
 EVERY_NTH_FAMILY, EVERY_NTH_LOOSE_MARK = 7, 5
 SIZE = 128

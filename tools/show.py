@@ -99,9 +99,9 @@ def main(
     models += filter(None, [model_path])
     if len(models) > 1:
         raise click.UsageError("give one model")
-    from hovw_core.codebook.modelfile import read_model
     from hovw_core.drawing.layout import as_png
     from hovw_core.drawing.models import any_model
+    from hovw_core.runtime.modelfile import read_model
     from hovw_core.trees.clusters import Clusters
 
     model: Any = read_model(models[0], any_model) if models else None

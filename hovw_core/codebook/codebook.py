@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..errors import BadRecordError, HovwError
 from ..params import CODEBOOK_WORDS
-from .modelfile import Arrays, hash_arrays, load_arrays, save_arrays
+from ..runtime.modelfile import Arrays, hash_arrays, load_arrays, save_arrays
 
 KIND = "codebook"
 _CONSTANT = 1e-5  # a feature that varies less than this varies by rounding alone

@@ -10,10 +10,10 @@ from PIL import ImageDraw
 
 from ..channels.shape.model import Model, either_model
 from ..codebook.codebook import Codebook, check_codebook
-from ..codebook.modelfile import open_arrays
 from ..codebook.stage import read_features
 from ..errors import HovwError
 from ..records.schema import Record, require_stage
+from ..runtime.modelfile import open_arrays
 from ..trees.clusters import KIND as CLUSTERS_KIND
 from ..trees.clusters import Clusters
 from ..trees.forest import forest_of

@@ -175,7 +175,7 @@ def _new_state(preset: str, options: BuildOptions) -> tuple[State, dict[str, byt
         require_extra()
     state = State(preset, options.settings())
     if options.model is not None:
-        from ..codebook.modelfile import read_model
+        from ..runtime.modelfile import read_model
 
         model = read_model(Path(options.model), lambda data: load_model(preset, data))
     elif preset == "default":

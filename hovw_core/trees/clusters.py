@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..codebook.modelfile import hash_arrays, load_arrays, save_arrays
 from ..errors import HovwError, OptionError
 from ..params import CLUSTER_SAMPLE
 from ..records.sampling import sample_by_id
 from ..records.schema import Record
 from ..records.staging import at_stage
+from ..runtime.modelfile import hash_arrays, load_arrays, save_arrays
 from .forest import Forest, forest_of
 from .matrix import distance_blocks
 from .ordered import Floats

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from hovw_core.codebook import modelfile
 from hovw_core.codebook.codebook import Codebook, fit_codebook
 from hovw_core.errors import HovwError
 from hovw_core.records.sampling import sample_by_id
+from hovw_core.runtime import modelfile
 
 
 @pytest.fixture(scope="module")

@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...codebook.modelfile import load_arrays
 from ...errors import HovwError
 from ...params import DEEP_VECTOR
 from ...records.schema import Record
+from ...runtime.modelfile import load_arrays
 from ...shapes.parts import Part, read_parts
 from ..shape.lanes import unit
 from ..shape.model import Floats, Projection

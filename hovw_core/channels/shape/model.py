@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...codebook.codebook import Codebook
-from ...codebook.modelfile import Arrays, hash_arrays, load_arrays, open_arrays, save_arrays
 from ...errors import HovwError
 from ...features.grid import CELLS, SECTORS
 from ...runtime.jit import kernel
+from ...runtime.modelfile import Arrays, hash_arrays, load_arrays, open_arrays, save_arrays
 from .signature import HARMONICS, NODE_SIZE
 
 KIND = "default"

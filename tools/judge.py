@@ -88,8 +88,12 @@ def init(stream: Stream, votes: str, pairs: str, **options: Any) -> None:
         kept = made.pairs().values()
     if study.repeated:
         say(f"pairs that are listed again, and judged once: {study.repeated:,}")
-    controls = sum(pair.expected is not None for pair in kept)
-    say(f"{len(kept):,} pairs, {controls:,} of them controls; next: hovw-judge serve {votes}")
+    answers = [pair.expected for pair in kept if pair.expected is not None]
+    split = f" ({sum(answers):,} yes, {answers.count(False):,} no)" if answers else ""
+    say(
+        f"{len(kept):,} pairs, {len(answers):,} of them controls{split}; "
+        f"next: hovw-judge serve {votes}"
+    )
 
 
 @main.command("add-judge")

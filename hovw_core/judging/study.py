@@ -5,18 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from ..errors import BadImageError, HovwError
-from ..evaluation.pairs import Pair, Pairs
+from ..evaluation.pairs import PAIR_COLUMNS, Pair, Pairs
 from ..imaging.display import display_picture, encode_picture
 from ..inputs.images import ImageSource
 from ..metadata.names import absolute
 from ..uspto.images import SerialImages
+from .controls import expected_answers
 from .votes import StudyPair
 
 PICTURE_SIDE = 900
-
-_ANSWERS = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(
-    ("no", "n", "false", "0"), False
-)
 
 
 class Study:
@@ -39,12 +36,8 @@ class Study:
         for marks, pair in self._read(pairs):
             self.repeated += marks in self._pairs
             self._pairs.setdefault(marks, StudyPair(_fields(pair)))
-        for marks, pair in self._read(controls) if controls is not None else ():
-            answer = str(pair.columns.get("answer", "yes"))
-            if answer.lower() not in _ANSWERS:
-                raise HovwError(f'{controls}: the answer "{answer}" is neither yes nor no')
-            known = self._pairs.get(marks, StudyPair(_fields(pair), candidate=False))
-            self._pairs[marks] = known._replace(expected=_ANSWERS[answer.lower()])
+        if controls is not None:
+            self._add_controls(controls)
 
     def pictures(
         self, on_error: Callable[[str, BadImageError], None]
@@ -66,6 +59,24 @@ class Study:
         if not any(pair.candidate for pair in usable):
             raise HovwError("no pair has both of its images")
         yield from usable
+
+    def _add_controls(self, path: str | os.PathLike[str]) -> None:
+        """A control is captioned as its marks are elsewhere, lest a missing name give it away."""
+        names = {
+            fields[role]: fields[f"{role}_name"]
+            for fields, *_ in self._pairs.values()
+            for role in PAIR_COLUMNS
+            if f"{role}_name" in fields
+        }
+        listed = list(self._read(path))
+        answers = expected_answers([pair.columns for _, pair in listed], os.fspath(path))
+        for (marks, pair), answer in zip(listed, answers, strict=True):
+            sides = zip(PAIR_COLUMNS, (pair.query, pair.relevant), strict=True)
+            captions = {f"{role}_name": names[mark] for role, mark in sides if mark in names}
+            known = self._pairs.get(marks, StudyPair(captions | _fields(pair), candidate=False))
+            if known.expected not in (None, answer):
+                raise HovwError(f"{path}: {pair.query} and {pair.relevant} have both answers")
+            self._pairs[marks] = known._replace(expected=answer)
 
     def _read(self, path: str | os.PathLike[str]) -> Iterable[tuple[frozenset[str], Pair]]:
         table = Pairs.read(path)

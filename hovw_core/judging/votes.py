@@ -143,6 +143,16 @@ class Votes:
             return orjson.loads(fields), None if similar is None else bool(similar)
         return None
 
+    def fingerprint(self) -> str:
+        """Tells this study from any other, even a copy. Votes and added judges do not change it."""
+        digest = hashlib.sha256(os.fsencode(self.path.resolve()))
+        with self._explained():
+            for table in ("study", "pairs", "pictures"):
+                for row in self._database.execute(f"SELECT * FROM {table} ORDER BY rowid"):
+                    for cell in row:
+                        digest.update(cell if isinstance(cell, bytes) else f"{cell}\0".encode())
+        return digest.hexdigest()
+
     def picture(self, mark: str) -> bytes:
         return bytes(self._rows("SELECT jpeg FROM pictures WHERE mark = ?", mark)[0][0])
 

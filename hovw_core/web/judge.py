@@ -1,12 +1,13 @@
 """The judging page. A pair is known to it only by its turn, so nothing marks out a control."""
 
+import hashlib
 from collections.abc import Callable
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
@@ -21,30 +22,39 @@ def judge_app(votes: Votes, access: Access) -> ASGIApp:
     desk = _Desk(votes)
     routes = [
         Route("/", desk.welcome),
-        Route("/judges/{judge:int}", desk.judging),
-        Route("/api/judges/{judge:int}", desk.state),
-        Route("/api/judges/{judge:int}/vote", desk.vote, methods=["POST"]),
-        Route("/api/judges/{judge:int}/undo", desk.undo, methods=["POST"]),
-        Route("/api/judges/{judge:int}/pictures/{position:int}/{side}", desk.picture),
+        Route("/judges/{seat}", desk.judging),
+        Route("/api/judges/{seat}", desk.state),
+        Route("/api/judges/{seat}/vote", desk.vote, methods=["POST"]),
+        Route("/api/judges/{seat}/undo", desk.undo, methods=["POST"]),
+        Route("/api/judges/{seat}/pictures/{position:int}/{side}", desk.picture),
     ]
     return make_app(routes, access)
 
 
 class _Desk:
+    """A judge's addresses hold a seat, which means nothing in any other study. So a page that
+    was left open cannot vote in whatever is served on its port next."""
+
     def __init__(self, votes: Votes) -> None:
         self._votes = votes
+        self._study = votes.fingerprint()
 
     def welcome(self, _request: Request) -> Response:
-        return page("judges.html", judges=self._votes.judges(), question=self._votes.question)
+        return page("judges.html", judges=self._seats(), question=self._votes.question)
 
     def judging(self, request: Request) -> Response:
-        return page("judging.html", judge=self._judge(request), question=self._votes.question)
+        seats, seat = self._seats(), request.path_params["seat"]
+        if seat in seats:
+            question = self._votes.question
+            return page("judging.html", judge=seats[seat], seat=seat, question=question)
+        by_number = {str(judge.number): f"/judges/{own}" for own, judge in seats.items()}
+        return RedirectResponse(by_number.get(seat, "/"))
 
     def state(self, request: Request) -> Response:
         judge = self._judge(request)
         current = self._votes.turn(judge.number, judge.done)
         previous = self._votes.turn(judge.number, judge.done - 1)
-        pictures = f"/api/judges/{judge.number}/pictures/{judge.done}"
+        pictures = f"/api/judges/{request.path_params['seat']}/pictures/{judge.done}"
         marks = [
             {"name": str(current[0].get(f"{role}_name", "")), "picture": f"{pictures}/{side}"}
             for side, role in _SIDES.items()
@@ -87,7 +97,13 @@ class _Desk:
         return self.state(request)
 
     def _judge(self, request: Request) -> Judge:
-        for judge in self._votes.judges():
-            if judge.number == request.path_params["judge"]:
-                return judge
-        raise HTTPException(404, "no such judge")
+        judge = self._seats().get(request.path_params["seat"])
+        if judge is None:
+            raise HTTPException(410, "this page belongs to a study that is no longer served here")
+        return judge
+
+    def _seats(self) -> dict[str, Judge]:
+        return {
+            hashlib.sha256(f"{self._study} {judge.name}".encode()).hexdigest()[:16]: judge
+            for judge in self._votes.judges()
+        }

@@ -78,6 +78,14 @@ def test_the_token_comes_as_a_bearer_or_once_in_the_address():
     assert visitor.post("/", json={}).status_code == 200
 
 
+def test_a_browser_is_refused_with_a_page_and_a_program_with_json():
+    for access, host in [(Access(token=TOKEN), "localhost"), (LOOPBACK, "other.example")]:
+        assert "error" in client(access).get("/", headers={"host": host}).json()
+        refusal = client(access).get("/", headers={"host": host, "accept": "text/html,*/*"})
+        assert refusal.headers["content-type"].startswith("text/html")
+        assert TOKEN not in refusal.text
+
+
 def test_a_missing_extra_says_what_to_install(monkeypatch):
     monkeypatch.setattr(web, "find_spec", lambda name: None)
     with pytest.raises(HovwError, match=r'pip install "\.\[web\]" in a clone'):

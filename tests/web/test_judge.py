@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import sqlite3
 from pathlib import Path
@@ -46,7 +47,31 @@ def votes(tmp_path, monkeypatch, marks, invoke):
 
 @pytest.fixture
 def client(votes):
-    return TestClient(judge_app(Votes(votes), Access()), "http://localhost")
+    """At the first judge's part of the API."""
+    visitor = TestClient(judge_app(Votes(votes), Access()), "http://localhost")
+    visitor.desk = re.search('data-api="(.+?)"', visitor.get("/judges/1").text)[1]
+    return visitor
+
+
+@pytest.fixture
+def server(votes, page, start_server):
+    """The first judge sits at the first pair."""
+    started = start_server("hovw-judge", "serve", votes)
+    page.goto(started.url)
+    page.get_by_role("link", name=JUDGES[0]).click()
+    ready(page, 0)
+    return started
+
+
+def ready(page, position):
+    wording = f"Pair {position + 1} of 6" if position < 6 else "6 of 6 judged"
+    expect(page.locator("#count")).to_have_text(wording)
+    expect(page.locator("#desk")).to_have_attribute("aria-busy", "false")
+
+
+def given(votes):
+    opened = Votes(votes)
+    return [opened.turn(1, position)[1] for position in range(opened.judges()[0].done)]
 
 
 def table(name):
@@ -62,8 +87,7 @@ def test_three_judges_and_a_killed_server(votes, page, start_server, invoke):
     server = start_server("hovw-judge", "serve", votes)
 
     def at(position):
-        wording = f"Pair {position + 1} of 6" if position < 6 else "6 of 6 judged"
-        expect(page.locator("#count")).to_have_text(wording)
+        ready(page, position)
 
     def answer(judge, position):
         at(position)
@@ -121,6 +145,125 @@ def test_three_judges_and_a_killed_server(votes, page, start_server, invoke):
     assert json.loads(scores.stdout)["R@1"] == 0.5
 
 
+@pytest.mark.parametrize("other", [["--judge=stranger"], [f"--judge={JUDGES[0]}", "--seed=1"]])
+def test_a_page_left_open_never_votes_in_another_study(
+    votes, page, server, start_server, invoke, other
+):
+    server.kill()
+    votes.unlink()
+    invoke("hovw-judge", "init", votes, "set/pairs.csv", *other)
+    start_server("hovw-judge", "serve", votes, port=server.port)
+    page.keyboard.press("y")
+    expect(page.get_by_role("alert")).to_contain_text("another study")
+    page.keyboard.press("y")
+    page.reload()
+    expect(page.get_by_role("heading")).to_have_text("Who is judging?")
+    assert given(votes) == []
+
+
+@pytest.mark.parametrize("slow", ["**/vote", "**/pictures/2/*"])
+def test_undo_counts_while_the_next_pair_loads(votes, page, server, slow):
+    page.keyboard.press("n")
+    ready(page, 1)
+    held = []
+    page.route(slow, lambda route: held.append(route))
+    with page.expect_request(slow):
+        page.keyboard.press("y")
+    page.keyboard.press("u")
+    page.keyboard.press("Backspace")
+    if "vote" in slow:
+        held[0].continue_()
+    ready(page, 0)
+    assert given(votes) == []
+
+
+def test_undo_after_a_lost_vote_leaves_the_earlier_one(votes, page, server):
+    page.keyboard.press("n")
+    ready(page, 1)
+    held = []
+    page.route("**/vote", lambda route: held.append(route))
+    with page.expect_request("**/vote"):
+        page.keyboard.press("y")
+    page.keyboard.press("u")
+    held[0].abort()
+    ready(page, 1)
+    assert given(votes) == [False]
+
+
+def test_undo_counts_when_the_next_pair_fails_to_load(votes, page, server):
+    page.route("**/pictures/1/*", lambda route: route.abort())
+    page.keyboard.press("y")
+    expect(page.get_by_role("alert")).to_contain_text("did not load")
+    page.keyboard.press("u")
+    expect(page.get_by_role("alert")).to_be_hidden()
+    assert given(votes) == []
+
+
+def test_a_doubled_key_press_answers_one_pair(votes, page, server):
+    page.clock.install(time=0)
+    page.clock.pause_at(1000)
+    page.keyboard.press("y")
+    expect(page.locator("#count")).to_have_text("Pair 2 of 6")
+    page.clock.run_for(250)
+    page.keyboard.press("y")
+    page.clock.resume()
+    ready(page, 1)
+    page.keyboard.press("n")
+    ready(page, 2)
+    assert given(votes) == [True, False]
+
+
+def test_the_keys_work_under_other_layouts(votes, page, server):
+    russian = [("н", "KeyY", 1), ("т", "KeyN", 2), ("г", "KeyU", 1), ("Т", "KeyN", 2)]  # noqa: RUF001
+    german = [("z", "KeyY", 2), ("y", "KeyZ", 3)]
+    for key, code, position in russian + german:
+        page.dispatch_event("body", "keydown", {"key": key, "code": code})
+        ready(page, position)
+    assert given(votes) == [True, False, True]
+
+
+def test_a_judge_without_the_token_is_asked_for_it(votes, page, start_server, monkeypatch):
+    monkeypatch.setenv("HOVW_TOKEN", "0123456789abcdef")
+    page.goto(start_server("hovw-judge", "serve", votes).url.partition("?")[0] + "judges/1")
+    for heading, token in [("needs a token", "guess"), ("not right", "0123456789abcdef ")]:
+        expect(page.get_by_role("heading")).to_contain_text(heading)
+        page.get_by_label("Token").fill(token)
+        page.keyboard.press("Enter")
+    ready(page, 0)
+
+
+def init_with_controls(invoke, header, *cells, status=0):
+    rows = [
+        f"marks/owl-badge.png,marks/{family}-turned.png,{cell}"
+        for family, cell in zip(("owl", "leaf", "owl"), cells, strict=False)
+    ]
+    Path("set/known.csv").write_text("\n".join([f"query,relevant,{header}", *rows]))
+    options = "--judge=A", "--controls=set/known.csv"
+    return invoke("hovw-judge", "init", "new.db", "set/pairs.csv", *options, status=status)
+
+
+@pytest.mark.parametrize("heading", ["expected", "Expected Answer", "similar"])
+def test_a_controls_answer_is_found_under_its_usual_headings(votes, invoke, heading):
+    assert "(1 yes, 1 no)" in init_with_controls(invoke, heading, "yes", "no").stderr
+    controls = [pair for pair in Votes("new.db").pairs().values() if not pair.candidate]
+    assert [(pair.expected, pair.fields["query_name"]) for pair in controls] == [
+        (True, "owl"),
+        (False, "owl"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "message"),
+    [
+        ("verdict", ["yes", "no"], 'is "verdict" the column of answers'),
+        ("expected", ["ja", "nein"], '"ja" is neither'),
+        ("answer", ["yes", "no", "no"], "have both answers"),
+    ],
+)
+def test_a_doubtful_answer_is_refused(votes, invoke, heading, cells, message):
+    assert message in init_with_controls(invoke, heading, *cells, status=1).stderr
+
+
 def test_pairs_that_someone_has_not_judged_are_reported(votes, invoke):
     opened = Votes(votes)
     for judge in (1, 2):
@@ -138,7 +281,7 @@ def test_pairs_that_someone_has_not_judged_are_reported(votes, invoke):
 
 def test_a_vote_counts_only_for_the_pair_that_is_due(client):
     def send(action, position, **answer):
-        return client.post(f"/api/judges/1/{action}", json={"position": position, **answer})
+        return client.post(f"{client.desk}/{action}", json={"position": position, **answer})
 
     assert send("vote", 1, similar=True).status_code == 409
     assert [send("vote", 0, similar=True).json()["position"] for _ in range(2)] == [1, 1]
@@ -148,18 +291,18 @@ def test_a_vote_counts_only_for_the_pair_that_is_due(client):
     assert [send("undo", 1).json()["position"] for _ in range(2)] == [1, 1]
     for position, similar in [(1, "yes"), (6, True), (-1, True), ("1", True)]:
         assert send("vote", position, similar=similar).status_code == 400
-    assert client.get("/api/judges/9").status_code == 404
-    assert client.get(f"/api/judges/1/pictures/{10**30}/left").status_code == 404
+    assert client.get("/api/judges/9").status_code == 410
+    assert client.get(f"{client.desk}/pictures/{10**30}/left").status_code == 404
 
 
 def test_nothing_that_the_page_receives_marks_out_a_control(client):
     for position in range(6):
-        state = client.get("/api/judges/1").json()
+        state = client.get(client.desk).json()
         assert state.keys() == {"position", "total", "marks", "last_answer"}
         assert [mark["picture"] for mark in state["marks"]] == [
-            f"/api/judges/1/pictures/{position}/{side}" for side in ("left", "right")
+            f"{client.desk}/pictures/{position}/{side}" for side in ("left", "right")
         ]
-        client.post("/api/judges/1/vote", json={"position": position, "similar": True})
+        client.post(f"{client.desk}/vote", json={"position": position, "similar": True})
 
 
 def test_init_replaces_nothing_and_leaves_nothing_half_made(votes, invoke):

@@ -1,14 +1,18 @@
 import { api } from "./api.js";
 
+// Nobody takes in a pair this quickly: an earlier answer is the echo of the one before.
+const LOOK_MS = 400;
+const PATIENCE_MS = 15_000;
+
 const element = (id) => document.getElementById(id);
 const desk = element("desk");
 const address = desk.dataset.api;
-let state = null;
-let busy = false;
+let state = null; // of the pair on screen, so that an answer is always about what was seen
+let due = 0; // the position that the requests sent so far lead to
+let requests = Promise.resolve();
+let newest = null; // only this action's outcome is shown
 
-// The pair on screen and `state` change together, so an answer is always about what was seen.
-async function show(next) {
-  const pictures = await Promise.all(next.marks.map(loadPicture));
+function show(next, pictures) {
   state = next;
   desk.querySelectorAll("figure").forEach((figure, side) => {
     if (!pictures[side]) return;
@@ -45,45 +49,83 @@ function complain(message) {
   element("problem").hidden = !message;
 }
 
+function setBusy(busy) {
+  for (const id of ["yes", "no"]) element(id).ariaDisabled = desk.ariaBusy = String(busy);
+}
+
+const ask = (path, body) => api(address + path, body, { signal: AbortSignal.timeout(PATIENCE_MS) });
+
+// Requests go out in order. Once the page is known to be behind, the rest are not sent.
+function send(path, body) {
+  const request = () => ask(path, body);
+  requests = requests.then(request, (error) => (error.status === 409 ? Promise.reject(error) : request()));
+  return requests;
+}
+
 async function act(path, body) {
-  if (busy) return;
-  busy = true;
-  desk.ariaBusy = "true";
+  const action = (newest = Symbol());
+  setBusy(true);
+  let problem = "";
+  let next = state;
   try {
-    await show(await api(address + path, body));
-    complain("");
+    next = await send(path, body).catch((error) => {
+      if (error.status !== 409) throw error;
+      problem = "Nothing was changed: you have moved on in another window. This is the current pair.";
+      return ask("");
+    });
+    if (action !== newest) return;
+    const pictures = await Promise.all(next.marks.map(loadPicture));
+    if (action !== newest) return;
+    show(next, pictures);
+    complain(problem);
+    if (path === "/vote" || problem) await new Promise((resume) => setTimeout(resume, LOOK_MS));
   } catch (error) {
-    if (error.status === 409) {
-      await api(address).then(show).catch(() => {});
-      complain("Nothing was changed: you have moved on in another window. This is the current pair.");
-    } else if (body) {
-      complain(`Not confirmed: ${error.message}. Earlier answers are safe; try again.`);
-    } else {
-      complain(`Cannot start: ${error.message}. Reload the page.`);
-    }
-  } finally {
-    busy = false;
-    desk.ariaBusy = "false";
+    if (action !== newest) return;
+    if (error.status === 410) return leave();
+    const reason = error.name === "TimeoutError" ? "the server does not answer" : error.message;
+    if (body) complain(`Not confirmed: ${reason}. Earlier answers are safe; try again.`);
+    else complain(`Cannot start: ${reason}. Reload the page.`);
   }
+  if (action !== newest) return;
+  requests = Promise.resolve();
+  due = next?.position ?? 0;
+  setBusy(false);
+}
+
+function leave() {
+  state = null;
+  due = 0;
+  desk.replaceChildren(element("replaced"));
+  element("replaced").hidden = false;
+  desk.ariaBusy = "false";
 }
 
 function vote(similar) {
-  if (state && state.position < state.total) act("/vote", { position: state.position, similar });
+  if (!state || state.position === state.total || desk.ariaBusy === "true") return;
+  element("undo").hidden = false;
+  due = state.position + 1;
+  act("/vote", { position: state.position, similar });
 }
 
+// It never waits for the next pair: a slip is noticed at once.
 function undo() {
-  if (state?.position > 0) act("/undo", { position: state.position - 1 });
+  if (due > 0) act("/undo", { position: --due });
 }
 
-const actions = { yes: () => vote(true), no: () => vote(false), undo };
-for (const [id, action] of Object.entries(actions)) {
-  // The second click of a double click would answer a pair that nobody has looked at.
-  element(id).addEventListener("click", (event) => event.detail < 2 && action());
+for (const [id, similar] of [["yes", true], ["no", false]]) {
+  element(id).addEventListener("click", (event) => event.detail < 2 && vote(similar));
+}
+element("undo").addEventListener("click", undo);
+
+// A layout without Latin letters, or an input method, is read by the key's place instead.
+function keyOf({ key, code }) {
+  const isForeign = key === "Process" || /[^\p{ASCII}\p{Script=Latin}]/u.test(key);
+  return (isForeign ? code.replace("Key", "") : key).toLowerCase();
 }
 
-const keys = { y: actions.yes, n: actions.no, u: undo, backspace: undo };
+const keys = { y: () => vote(true), n: () => vote(false), u: undo, backspace: undo };
 addEventListener("keydown", (event) => {
-  const action = keys[event.key.toLowerCase()];
+  const action = keys[keyOf(event)];
   if (event.repeat && event.key === "Enter") event.preventDefault();
   if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();

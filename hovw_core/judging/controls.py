@@ -1,0 +1,34 @@
+"""The known answers in a table of controls."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from ..errors import HovwError
+from ..uspto.oppositions import PAIR_FIELDS
+
+_YES = {"yes", "y", "true", "1", "same", "similar", "alike"}
+_NO = {"no", "n", "false", "0", "different", "dissimilar", "not similar", "unlike"}
+_ANSWER_COLUMN = re.compile(r"answer|expect|^(is_)?similar$")
+
+
+def expected_answers(rows: Sequence[Mapping[str, object]], table: str) -> list[bool]:
+    """Each row's answer. Yes is the default only where nothing in the table could mean no."""
+    columns = {name for row in rows for name in row}.difference(PAIR_FIELDS)
+    named = ["answer"] if "answer" in columns else sorted(filter(_ANSWER_COLUMN.search, columns))
+    doubtful = named[1:] if named else sorted(name for name in columns if _says_no(rows, name))
+    if doubtful:
+        raise HovwError(
+            f'{table}: is "{doubtful[0]}" the column of answers? Name the right one "answer"'
+        )
+    words = [_word(row.get(named[0] if named else "answer", "yes")) for row in rows]
+    if unknown := [word for word in words if word not in _YES | _NO]:
+        raise HovwError(f'{table}: the answer "{unknown[0]}" is neither yes nor no')
+    return [word in _YES for word in words]
+
+
+def _says_no(rows: Sequence[Mapping[str, object]], column: str) -> bool:
+    return any(_word(row.get(column, "")) in _NO for row in rows)
+
+
+def _word(cell: object) -> str:
+    return str(cell).casefold().rstrip(".")

@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Iterator
-from dataclasses import fields
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from ..indexing.describer import Describer
 from ..inputs.images import ImageSource
 from ..records.schema import Record
 from ..runtime.threads import one_blas_thread
+from .context import search_context
 from .formats import Hit
 from .options import SearchOptions
 from .ranking import Ranker, Ranking
@@ -96,7 +96,7 @@ class Searcher:
         if not len(snapshot.keys(allowed)):
             return []
         ranking = self.ranker(snapshot, options).rank(record, options, allowed)
-        context: Hit = {"settings": _settings(options)}
+        context: Hit = search_context(snapshot, options)
         if indexed:
             context["query_indexed"] = True
         if "source" in record:
@@ -120,6 +120,8 @@ class Searcher:
                 hit["match"] = hit["match"] | {
                     name: _in_pixels(hit["match"].get(name), owners[name]) for name in owners
                 }
+            if digest := mark.get("source", {}).get("digest"):
+                hit["digest"] = digest
             if mark["meta"]:
                 hit["meta"] = mark["meta"]
             hits.append(hit | context)
@@ -162,11 +164,3 @@ def _in_pixels(box: Any, mark: dict[str, Any]) -> list[int] | None:
     right = min(round(x + (box[0] + box[2]) * width), size[0])
     bottom = min(round(y + (box[1] + box[3]) * height), size[1])
     return [left, top, max(right - left, 1), max(bottom - top, 1)]
-
-
-def _settings(options: SearchOptions) -> dict[str, Any]:
-    """`k`, and the options that are not at their defaults."""
-    values = ((field, getattr(options, field.name)) for field in fields(options))
-    return {"k": options.k or "all"} | {
-        field.name: value for field, value in values if value != field.default and field.name != "k"
-    }

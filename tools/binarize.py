@@ -50,8 +50,9 @@ def main(
 ) -> None:
     """Find the ink in images, and write one record for each.
 
-    INPUT is an image, a folder, a zip or tar archive, or - for standard input. PNG, JPEG, GIF,
-    TIFF, BMP, WebP, AVIF, ICO, PNM, SVG, SVGZ and PDF are told apart by their content.
+    INPUT is an image, a folder, a zip or tar archive, or - for standard input. PNG, JPEG,
+    JPEG 2000, GIF, TIFF, BMP, WebP, AVIF, HEIC, ICO, PNM, PSD, SVG, SVGZ, PDF and EPS are told
+    apart by their content. EPS needs Ghostscript.
 
     \b
     Examples:

@@ -60,7 +60,9 @@ def shape_picture(shapes: Shapes, shape: int) -> Panel:
 def mark_picture(record: Record) -> Panel:
     """The thumbnail, or else the ink."""
     if record.get("thumbnail"):
-        return Image.fromarray(display_picture(base64.b64decode(record["thumbnail"]))[0])
+        return Image.fromarray(
+            display_picture(base64.b64decode(record["thumbnail"]), untrusted=True)[0]
+        )
     if "layers" in record:
         return _mask(record["layers"][0])
     shapes = shapes_of(record)

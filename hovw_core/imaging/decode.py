@@ -45,10 +45,15 @@ def _pages(data: bytes, untrusted: bool) -> list[Page]:
         from .svg import decode_svg
 
         return [partial(decode_svg, data)]
-    if kind == "PDF":
+    if kind in ("PDF", "EPS"):
         from .pdf import pdf_pages
+        from .postscript import postscript_to_pdf
 
-        return pdf_pages(data)
+        return pdf_pages(data if kind == "PDF" else postscript_to_pdf(data, untrusted))
+    if kind == "PSD":
+        from .psd import decode_psd
+
+        return [partial(decode_psd, data)]
     if kind == "TIFF":
         from .tiff import tiff_pages
 
@@ -63,5 +68,5 @@ def _why_unreadable(head: bytes) -> str:
     if kind == "HTML":
         return "this is an HTML page, not an image; download the picture itself"
     if kind:
-        return f"{kind} files are not supported; save the picture as PNG"
+        return f"{kind} files are not supported; save the picture as PDF, SVG or PNG"
     return f"not an image in a supported format ({FORMAT_NAMES})"

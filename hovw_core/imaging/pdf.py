@@ -16,14 +16,30 @@ from .picture import Page, Picture, check_page_count
 
 PAGE_SIDE = 2048  # a logo may take up only a corner of its page
 
+_TEXT_OBJECTS = pypdfium2.raw.FPDF_PAGEOBJ_TEXT, pypdfium2.raw.FPDF_PAGEOBJ_FORM
+_SENTENCE = 40  # characters: more than a word mark has
 _pdfium_lock = threading.Lock()  # PDFium must not run in two threads at once
 
 
 def pdf_pages(data: bytes) -> list[Page]:
     with _opened(data) as document:
         count = len(document)
-    check_page_count(count)
+        check_page_count(count)
+        if all(map(_is_notice, document)):
+            raise BadImageError(
+                "the file holds only a notice in place of its drawing, as an Illustrator (.ai) "
+                'file does when it is saved without "Create PDF Compatible File"; save it again'
+            )
     return [partial(_draw, data, number) for number in range(count)]
+
+
+def _is_notice(page: Any) -> bool:
+    """Illustrator's notice is translated. It is bare text about PDF, repeated to fill the page."""
+    if any(drawn.type not in _TEXT_OBJECTS for drawn in page.get_objects()):
+        return False
+    text = "".join(page.get_textpage().get_text_range().split())
+    repeated = text.count(text[:_SENTENCE]) > 1
+    return "PDF" in text and len(text) > _SENTENCE and (repeated or "Illustrator" in text)
 
 
 @contextmanager

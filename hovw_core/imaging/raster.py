@@ -21,6 +21,7 @@ MAX_FRAMES = 200
 _PLUGINS = {
     "PNG": "Png",
     "JPEG": "Jpeg",
+    "JP2": "Jpeg2K",
     "GIF": "Gif",
     "TIFF": "Tiff",
     "BMP": "Bmp",
@@ -29,6 +30,7 @@ _PLUGINS = {
     "ICO": "Ico",
     "PNM": "Ppm",
 }
+_FAX_DPI = range(200, 205)  # across; its rows are 98, 196 or 391 to the inch
 _ORIENTATION_TAG = 0x0112
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -44,9 +46,40 @@ _UPRIGHT = {
 def decode_raster(data: bytes, kind: str) -> Picture:
     """The picture in a file whose format `sniff` gave as `kind`."""
     with damage_named(kind):
-        image = open_raster(data, kind)
-        frames = getattr(image, "n_frames", 1)
-        return to_picture(image) if frames == 1 else _fullest_frame(image, frames)
+        try:
+            return _read(data, kind)
+        except (OSError, SyntaxError, ValueError):
+            from .repair import repaired
+
+            if (whole := repaired(data, kind)) is None:
+                raise
+            return _read(whole, kind)
+
+
+def _read(data: bytes, kind: str) -> Picture:
+    image = open_raster(data, kind)
+    # A HEIC file names its main picture, and the others are no frames.
+    frames = 1 if kind == "HEIC" else getattr(image, "n_frames", 1)
+    if frames > 1:
+        return _fullest_frame(image, frames)
+    # Viewers ignore the resolution in these formats, so only a fax's is believed.
+    across, down = image.info.get("dpi", (1, 1))
+    picture = to_picture(image)
+    if round(across) not in _FAX_DPI:
+        return picture
+    return with_square_pixels(picture, across, down, _orientation(image))
+
+
+def with_square_pixels(picture: Picture, across: float, down: float, orientation: int) -> Picture:
+    """An upright picture, stretched if it was stored with more dots an inch one way."""
+    if not (across > 0 and down > 0 and 1.02 < max(across / down, down / across) < 4.5):
+        return picture
+    if orientation in range(5, 9):
+        across, down = down, across
+    width, height = picture.size
+    size = round(width * max(1, down / across)), round(height * max(1, across / down))
+    check_size(*size)
+    return picture._replace(pixels=cv2.resize(picture.pixels, size))
 
 
 @contextmanager
@@ -62,14 +95,18 @@ def damage_named(kind: str) -> Iterator[None]:
     except MemoryError as error:
         raise BadImageError("there is not enough memory to decode the picture") from error
     except Exception as error:  # Pillow's parsers raise nearly anything on damaged files
-        raise BadImageError(f"the {kind} file is damaged or truncated ({error})") from error
+        cause = " ".join(str(error).split())
+        raise BadImageError(f"the {kind} file is damaged or truncated ({cause})") from error
 
 
 def open_raster(data: bytes, kind: str) -> ImageFile.ImageFile:
     """The file with its header read and its size checked, but no pixels decoded."""
-    plugin = _PLUGINS[kind]
-    module = importlib.import_module(f"PIL.{plugin}ImagePlugin")
-    image: ImageFile.ImageFile = getattr(module, f"{plugin}ImageFile")(io.BytesIO(data))
+    if kind == "HEIC":
+        from pi_heif import HeifImageFile as reader
+    else:
+        module = importlib.import_module(f"PIL.{_PLUGINS[kind]}ImagePlugin")
+        reader = getattr(module, f"{_PLUGINS[kind]}ImageFile")
+    image: ImageFile.ImageFile = reader(io.BytesIO(data))
     check_size(*image.size)
     return image
 
@@ -93,8 +130,8 @@ def _fullest_frame(image: Image.Image, frames: int) -> Picture:
 def to_picture(image: Image.Image) -> Picture:
     image.load()
     # Pillow turns a TIFF upright by itself, and the other formats keep the tag in "exif".
-    if "exif" in image.info and (turn := _UPRIGHT.get(_orientation(image))) is not None:
-        image = image.transpose(turn)
+    if image.info.get("exif"):
+        image = upright(image, _orientation(image))
     mode = image.mode
     if mode == "P":
         return flatten_palette(image)
@@ -105,6 +142,10 @@ def to_picture(image: Image.Image) -> Picture:
     if mode in ("L", "RGB"):
         return Picture(to_array(image))
     return Picture(to_array(image.convert("L" if mode == "1" else "RGB")))
+
+
+def upright(image: Image.Image, orientation: int) -> Image.Image:
+    return image.transpose(_UPRIGHT[orientation]) if orientation in _UPRIGHT else image
 
 
 def _orientation(image: Image.Image) -> int:

@@ -179,7 +179,7 @@ def _kind(head: bytes, path: str) -> str:
     if head[257:262] == b"ustar":
         return "tar"
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return "zip"
+        return "image" if looks_like_image(head) else "zip"
     if head.startswith((b"\x1f\x8b", b"BZh", b"\xfd7zXZ")):
         if name.rpartition(".")[0].endswith(_RECORD_SUFFIXES):
             raise HovwError(f"{printable(path)}: compressed records; pipe them in, as from zcat")

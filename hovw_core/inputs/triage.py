@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import PurePosixPath
 
-from .formats import IMAGE_SUFFIXES, sniff
+from .formats import IMAGE_SUFFIXES, sniff, unsupported_format
 
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 
@@ -48,4 +48,5 @@ def has_image_suffix(name: str) -> bool:
 
 
 def looks_like_image(head: bytes) -> bool:
-    return sniff(head) is not None
+    """Also in a format that cannot be read: a mark must fail by name, not be passed over."""
+    return sniff(head) is not None or unsupported_format(head) not in (None, "HTML")

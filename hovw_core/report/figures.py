@@ -27,9 +27,11 @@ class Figure(NamedTuple):
         return base64.b64encode(self.jpeg).decode()
 
 
-def figure_of(image: bytes, side: int, crop: Sequence[float] | None = None) -> Figure:
+def figure_of(
+    image: bytes, side: int, crop: Sequence[float] | None = None, *, untrusted: bool = True
+) -> Figure:
     """Any image file. Without a `crop` it is the whole original."""
-    pixels, size = display_picture(image, side)
+    pixels, size = display_picture(image, side, untrusted=untrusted)
     return Figure(encode_picture(pixels, ".jpg", _QUALITY), tuple(crop or (0, 0, *size)))
 
 
@@ -79,13 +81,13 @@ def _from_file(source: Mapping[str, Any], side: int, trim: bool = True) -> Figur
     if source.get("digest") != image.digest:
         raise BadImageError("the file has changed since the search")
     if not trim:
-        return figure_of(image.read(), side)
+        return figure_of(image.read(), side, untrusted=False)
     # A mark may be a small part of a scanned page.
     pixels, size = display_picture(image.read(), 3 * side)
     differs = difference(pixels, tuple(np.ravel(pixels[0, 0]).tolist())) > _NOISE
     x, y, width, height = cv2.boundingRect(differs.view(np.uint8))
     if not width:
-        return figure_of(image.read(), side)
+        return figure_of(image.read(), side, untrusted=False)
     margin = max(width, height) // 40 + 1
     x, y = max(x - margin, 0), max(y - margin, 0)
     mark = pixels[y : y + height + 2 * margin, x : x + width + 2 * margin]

@@ -44,6 +44,17 @@ def saved(picture, kind="PNG", **options):
     return stream.getvalue()
 
 
+def pdf_of(drawing):
+    """One A4 page, with Helvetica as /F."""
+    return (
+        b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+        b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+        b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R"
+        b"/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n"
+        b"4 0 obj<</Length %d>>stream\n%s\nendstream endobj\ntrailer<</Root 1 0 R>>\n%%%%EOF"
+    ) % (len(drawing), drawing)
+
+
 def ink_of(data, **params):
     data = data if isinstance(data, bytes) else saved(data)
     return find_ink(decode(data), BinarizeParams(**params))

@@ -7,7 +7,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from sketches import KEY_COUNTS, counts, ink_of, key, on_transparency, overlap, painted, saved
+from sketches import (
+    KEY_COUNTS,
+    counts,
+    ink_of,
+    key,
+    on_transparency,
+    overlap,
+    painted,
+    pdf_of,
+    saved,
+)
 
 from hovw_core.errors import BadImageError
 from hovw_core.imaging.decode import decode
@@ -118,7 +128,7 @@ def test_a_dark_pdf_page_is_background():
         (b"", "empty"),
         (b"<!DOCTYPE html><html><body><svg></svg>", "HTML page"),
         (b"name,class\n", "not an image"),
-        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "HEIC"),
+        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "HEIC file is damaged"),
         (png(40000, 40000, 8, 0, (b"IDAT", b"")), "too large: 40000 x 40000"),
         (png(1, 70000, 8, 0, (b"IDAT", b"")), "too large"),
         (b"%PDF-1.4 nothing", "PDF file is damaged"),
@@ -168,12 +178,5 @@ def test_the_picture_for_display_is_opaque_and_bounded():
 
 
 def test_a_white_drawing_in_a_pdf_shows():
-    drawing = b"1 G 8 w 20 20 60 30 re S"
-    pdf = (
-        b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
-        b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
-        b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R>>endobj\n"
-        b"4 0 obj<</Length %d>>stream\n%s\nendstream endobj\ntrailer<</Root 1 0 R>>\n%%%%EOF"
-    )
-    ink = ink_of(pdf % (len(drawing), drawing))
+    ink = ink_of(pdf_of(b"1 G 8 w 20 20 60 30 re S"))
     assert (counts(ink.mask), ink.light) == ((1, 1), True)

@@ -121,8 +121,9 @@ def main(stream: Stream, **options: Any) -> None:
     if run.lists:
         if collection := options["collection"]:
             run = run.within(() if collection == "hits" else read_ids(collection))
-        if options["queries"] not in (None, "hits"):
-            run = run.asking(read_ids(options["queries"]))
+        if queries := options["queries"]:
+            hit = queries == "hits"
+            run = replace(run, queries_named=True) if hit else run.asking(read_ids(queries))
         scores = evaluate(run, truth, options["count_self"])
         rows = list(score_rows(scores, metrics, options["by"]))
         for note in scores.notes:

@@ -16,10 +16,13 @@ from ..errors import HovwError, OptionError
 from ..metadata import names as naming
 from ..metadata.tables import BadTableError, column_name, read_table
 from .naming import match_names, own_positions
-from .run import Run
-from .truth import Columns, Judgements, Labels, label_key, note
+from .run import Run, note
+from .truth import Columns, Judgements, Labels, label_key
 
 CLASS_COLUMNS = ("class", "label", "category", "family", "group", "classes")
+_NUMBER_LIST = re.compile(r"""\[[\d\s,'"]*\]|\d+(\s*,\s*\d+)+""")
+
+Described = dict[str, tuple[str, Columns]]  # by id: the name in the truth, and the columns
 
 
 def class_in_name(mark: str) -> str | None:
@@ -87,7 +90,7 @@ class Classes:
             )
         for columns in table.values():
             cells = columns.get(chosen, ())
-            parts = sorted({part.strip() for cell in cells for part in cell.split(";")} - {""})
+            parts = sorted({part for cell in cells for part in _classes_in(cell)} - {""})
             columns.pop("class", None)
             labels.add(columns, [("class", parts)])
         return cls(table=table, folder=naming.folder_of(path))
@@ -125,6 +128,15 @@ class Classes:
             counted=counted,
             notes=note("queries without a class, left out", [q for q in labels if not labels[q]])
             + note(
+                "marks with a class but no hit list, left out "
+                "(give --queries if they were asked and found nothing)",
+                self._silent(run, queries, described, bool(own)),
+            )
+            + note(
+                "catch-all classes that no mark has",
+                self._absent_catch_all([*queries.values(), *described.values()]),
+            )
+            + note(
                 "class members in no hit list, counted as missed "
                 "(give --collection if they were not searched)",
                 missed,
@@ -138,8 +150,26 @@ class Classes:
         left_out = set(map(label_key, self.catch_all))
         return frozenset(label for label in classes if label_key(label) not in left_out)
 
-    def _describe(self, ids: Iterable[str]) -> dict[str, tuple[str, Columns]]:
-        """Each id's name in the truth, and its columns."""
+    def _absent_catch_all(self, described: list[tuple[str, Columns]]) -> list[str]:
+        everything = [*self.table.values(), *(columns for _, columns in described)]
+        present = {label for columns in everything for label in columns.get("class", ())}
+        keys = set(map(label_key, present))
+        return [label for label in self.catch_all if label_key(label) not in keys]
+
+    def _silent(
+        self, run: Run, queries: Described, marks: Described, queries_are_members: bool
+    ) -> set[str]:
+        """What looks like a query but has no list: a search that finds nothing leaves no line."""
+        if run.queries_named:
+            return set()
+        peers = list(self._describe(_images_beside(run.lists, ())).values())
+        if queries_are_members:
+            peers += [*self.table.items(), *marks.values()]
+        elsewhere = queries if queries_are_members else queries | marks
+        labelled = {name for name, columns in peers if self._labels(columns)}
+        return labelled.difference(name for name, _ in elsewhere.values())
+
+    def _describe(self, ids: Iterable[str]) -> Described:
         if self.rule:
             working = Path.cwd().as_posix()
             return {
@@ -155,8 +185,8 @@ class Classes:
     def _unseen(
         self,
         run: Run,
-        marks: dict[str, tuple[str, Columns]],
-        queries: dict[str, tuple[str, Columns]],
+        marks: Described,
+        queries: Described,
         queries_are_members: bool,
     ) -> dict[str, tuple[Columns, list[str]]]:
         """Members of the collection that no list shows, each with the queries that it is.
@@ -185,6 +215,13 @@ class Classes:
             for name, columns in known.items()
             if name not in seen and (queries_are_members or name not in asked)
         }
+
+
+def _classes_in(cell: str) -> list[str]:
+    """`a; b`, and numbers as `9, 25` or `['9', '25']`. Elsewhere a comma is part of a name."""
+    if _NUMBER_LIST.fullmatch(cell):
+        return re.findall(r"\d+", cell)
+    return [part.strip() for part in cell.split(";")]
 
 
 def _images_beside(marks: Iterable[str], classes: Collection[str]) -> list[str]:

@@ -1,10 +1,13 @@
 """Hits and lists of marks, read from files."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import BadRecordError, HovwError
 from ..inputs.sources import ImageSource, open_inputs
+from ..metadata.names import KEY_COLUMNS, row_name
+from ..metadata.tables import BadTableError, read_table
 from ..records.jsonl import open_binary, read_lines, split_lines
 from .run import Run, RunBuilder
 
@@ -22,7 +25,7 @@ def read_run(paths: Iterable[str]) -> Run:
 
 
 def read_ids(path: str) -> list[str]:
-    """The ids in an index, a folder or archive of images, JSON Lines, or a list of one a line."""
+    """The ids in an index, a folder or archive of images, table, JSON Lines or plain list."""
     if Path(path).is_dir():
         from ..index.folder import is_index
         from ..index.reader import Reader
@@ -32,6 +35,10 @@ def read_ids(path: str) -> list[str]:
                 return snapshot.ids(snapshot.keys())
     if Path(path).is_dir() or {".zip", ".tar", ".tgz"}.intersection(Path(path.lower()).suffixes):
         return [_id_of(item) for item in open_inputs([path]) if isinstance(item, ImageSource)]
+    if Path(path.lower()).suffix in (".csv", ".tsv", ".xlsx"):
+        with suppress(BadTableError):  # a plain list may have such a name too
+            rows = read_table(path, KEY_COLUMNS)
+            return [name for _, row in rows if (name := row_name(row))]
     with open_binary(path) as stream:
         try:
             return [

@@ -11,16 +11,22 @@ from ..errors import HovwError
 from ..metadata.names import folder_of
 from ..metadata.tables import BadTableError, read_table
 from .naming import match_names, own_positions
-from .run import Run
-from .truth import Columns, Judgements, Labels, note
+from .run import Run, note
+from .truth import Columns, Judgements, Labels, yes_or_no
 
 PAIR_COLUMNS = ("query", "relevant")
+_VERDICT_COLUMNS = ("answer", "expected", "similar", "relevance")
 
 
 class Pair(NamedTuple):
     query: str
     relevant: str
     columns: Mapping[str, object]
+
+    @property
+    def is_denied(self) -> bool:
+        """Whether the row says that the marks are not alike, as a judge's vote or a control may."""
+        return any(yes_or_no(self.columns.get(name)) is False for name in _VERDICT_COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,8 @@ class Pairs:
                 f'pairs, such as "{self.pairs[0].query}"'
             )
         pairs = [pair for pair in self.pairs if self.all_queries or pair.query in asked]
+        denied = [f"{pair.query} and {pair.relevant}" for pair in pairs if pair.is_denied]
+        pairs = [pair for pair in pairs if not pair.is_denied]
         answers = {pair.relevant for pair in pairs}
         found = match_names(answers, run.marks, self.folder)
         unseen = sorted(answers - found.keys())
@@ -84,6 +92,7 @@ class Pairs:
             own=own_positions(relevant, run.marks),
             own_is_given=False,
             notes=note("queries in no pair, left out", run.lists.keys() - relevant.keys())
+            + note("pairs whose answer is no, left out", denied)
             + note("right answers in no hit list, counted as missed", unseen)
             + note("queries paired with themselves", {q for q, answer, _ in pairs if q == answer}),
         )

@@ -13,6 +13,11 @@ from ..errors import BadRecordError, HovwError
 from .naming import match_names
 
 
+def note(what: str, names: Collection[str]) -> list[str]:
+    """One line about a group of marks or queries, or none if the group is empty."""
+    return [f"{what}: {len(names):,}, such as {min(names)}"] if names else []
+
+
 class RankedList(NamedTuple):
     """Positions in `Run.marks`, best first. Neighbours at one distance are tied; NaN never ties."""
 
@@ -31,6 +36,7 @@ class Run:
     lists: dict[str, RankedList]
     complete: bool = False
     notes: list[str] = field(default_factory=list)
+    queries_named: bool = False  # whether `lists` is known to have every query that was asked
 
     @classmethod
     def from_matrix(
@@ -51,7 +57,7 @@ class Run:
         for query, row in zip(queries, matrix, strict=True):
             order = np.argsort(row, kind="stable")
             lists[query] = RankedList(order, row[order])
-        return cls(marks, lists, complete=True)
+        return cls(marks, lists, complete=True, queries_named=True)
 
     @staticmethod
     def from_rankings(rankings: Mapping[str, Iterable[str | tuple[str, float]]]) -> "Run":
@@ -62,7 +68,7 @@ class Run:
             for hit in hits:
                 mark, distance = (hit, None) if isinstance(hit, str) else hit
                 builder.add({"query": query, "id": mark, "distance": distance, "rank": 0})
-        return builder.finish()
+        return replace(builder.finish(), queries_named=True)
 
     @staticmethod
     def from_hits(hits: Iterable[Mapping[str, Any]]) -> "Run":
@@ -76,16 +82,24 @@ class Run:
         """The same lists, known to come from these marks and the ones that were hit."""
         names = set(collection)
         others = names.difference(self.marks)
-        if spelled_otherwise := [mark for mark in self.marks if mark not in names]:
-            others -= match_names(others, spelled_otherwise).keys()
-        marks = self.marks + sorted(others)
-        return replace(self, marks=marks, complete=True)
+        strays = {mark for mark in self.marks if mark not in names} if names else set()
+        if strays:
+            matched = match_names(others, sorted(strays))
+            others -= matched.keys()
+            strays -= set(matched.values())
+        if strays and len(strays) == len(self.marks):
+            raise HovwError(
+                f'no hit, such as "{min(strays)}", is in the collection, which has "{min(names)}"'
+            )
+        notes = self.notes + note("hits that are not in the collection, added to it", strays)
+        return replace(self, marks=self.marks + sorted(others), complete=True, notes=notes)
 
     def asking(self, queries: Collection[str]) -> Self:
         """The lists of exactly these queries; one that had no hits gets an empty list."""
         seen = match_names(queries, self.lists)
         ids = (seen.get(query, query) for query in queries)
-        return replace(self, lists={query: self.lists.get(query, NO_HITS) for query in ids})
+        lists = {query: self.lists.get(query, NO_HITS) for query in ids}
+        return replace(self, lists=lists, queries_named=True)
 
 
 class RunBuilder:

@@ -12,8 +12,8 @@ from ..errors import HovwError, OptionError
 from ..metadata.tables import column_name
 from .metric_names import CURVE_METRICS, DEFAULT_METRICS, parse_metric
 from .metrics import Metrics, Outcome
-from .run import NO_HITS, RankedList, Run
-from .truth import Columns, Judgements, Truth, note
+from .run import NO_HITS, RankedList, Run, note
+from .truth import Columns, Judgements, Truth
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A ground truth once it has been laid over a run."""
 
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -11,6 +11,10 @@ from numpy.typing import NDArray
 from .run import Run
 
 Columns = dict[str, set[str]]
+
+_ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "same", "similar"), True) | dict.fromkeys(
+    ("no", "n", "false", "0", "different", "dissimilar", "not similar"), False
+)
 
 
 @dataclass
@@ -30,9 +34,9 @@ class Truth(Protocol):
     def judge(self, run: Run) -> Judgements: ...
 
 
-def note(what: str, names: Collection[str]) -> list[str]:
-    """One line about a group of marks or queries, or none if the group is empty."""
-    return [f"{what}: {len(names):,}, such as {min(names)}"] if names else []
+def yes_or_no(cell: object) -> bool | None:
+    """None for a word that is neither."""
+    return _ANSWERS.get(label_key(str(cell)))
 
 
 def label_key(label: str) -> str:

@@ -4,10 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from ..errors import HovwError
+from ..evaluation.truth import yes_or_no
 from ..uspto.oppositions import PAIR_FIELDS
 
-_YES = {"yes", "y", "true", "1", "same", "similar", "alike"}
-_NO = {"no", "n", "false", "0", "different", "dissimilar", "not similar", "unlike"}
 _ANSWER_COLUMN = re.compile(r"answer|expect|^(is_)?similar$")
 
 
@@ -20,15 +19,11 @@ def expected_answers(rows: Sequence[Mapping[str, object]], table: str) -> list[b
         raise HovwError(
             f'{table}: is "{doubtful[0]}" the column of answers? Name the right one "answer"'
         )
-    words = [_word(row.get(named[0] if named else "answer", "yes")) for row in rows]
-    if unknown := [word for word in words if word not in _YES | _NO]:
+    cells = [row.get(named[0] if named else "answer", "yes") for row in rows]
+    if unknown := [cell for cell in cells if yes_or_no(cell) is None]:
         raise HovwError(f'{table}: the answer "{unknown[0]}" is neither yes nor no')
-    return [word in _YES for word in words]
+    return [bool(yes_or_no(cell)) for cell in cells]
 
 
 def _says_no(rows: Sequence[Mapping[str, object]], column: str) -> bool:
-    return any(_word(row.get(column, "")) in _NO for row in rows)
-
-
-def _word(cell: object) -> str:
-    return str(cell).casefold().rstrip(".")
+    return any(yes_or_no(row.get(column)) is False for row in rows)

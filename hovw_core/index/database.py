@@ -13,6 +13,7 @@ import numpy as np
 import orjson
 
 from ..errors import HovwError
+from .facts import create_facts
 from .folder import FORMAT, damaged, require_format, write_failed
 from .selection import Keys
 
@@ -29,9 +30,6 @@ CREATE TABLE signatures (key INTEGER PRIMARY KEY, signature BLOB NOT NULL);
 CREATE TABLE thumbnails (key INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
 CREATE TABLE vectors (key INTEGER, name TEXT, flat INTEGER, data BLOB, PRIMARY KEY (key, name));
 CREATE TABLE removed (key INTEGER PRIMARY KEY);
-CREATE TABLE fields (field INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
-CREATE TABLE facts (field INTEGER, value, key INTEGER, PRIMARY KEY (field, value, key))
-    WITHOUT ROWID;
 CREATE TABLE failures (id TEXT PRIMARY KEY, message TEXT NOT NULL);
 CREATE TABLE segments (
     file TEXT PRIMARY KEY, lane TEXT, first_key INTEGER, last_key INTEGER, marks INTEGER,
@@ -76,6 +74,7 @@ class Segment(NamedTuple):
 def create(path: Path, state: State, blobs: dict[str, bytes]) -> None:
     with closing(sqlite3.connect(path, isolation_level=None)) as connection:
         connection.executescript(_SCHEMA)
+        create_facts(connection)
         connection.execute("INSERT INTO state VALUES (?)", (orjson.dumps(state),))
         connection.executemany("INSERT INTO blobs VALUES (?, ?)", blobs.items())
         connection.execute("COMMIT")

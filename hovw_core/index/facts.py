@@ -1,81 +1,85 @@
-"""Metadata broken into (field, value, key) rows, which filters look up instead of scanning."""
+"""The tables of facts, which are derived from `marks.meta` so that filters need not scan it."""
 
-import re
 import sqlite3
-import unicodedata
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Collection, Iterator
 from typing import Any
 
-from ..metadata.tables import column_name
+import orjson
 
-field_name = lru_cache(maxsize=1024)(column_name)
+from ..metadata.values import VERSION, Value, facts
 
-Value = str | int | float
+# A row has one bit for each of so many consecutive keys, so a common value takes few rows.
+BLOCK = 32
 
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-_LIST_OF_CODES = re.compile(r"[0-9.]+([,; |]+[0-9.]+)+")
-
-
-def fold(text: str) -> str:
-    """Text without the differences that a searcher does not mean: case and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def stored(text: str) -> Value:
-    """Whole numbers sort as numbers; a leading zero makes a code, which stays text."""
-    return int(text) if _INTEGER.fullmatch(text) else text
+_SCHEMA = (
+    "CREATE TABLE IF NOT EXISTS fields (field INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE)",
+    "DROP TABLE IF EXISTS facts",
+    "CREATE TABLE facts (field INTEGER, kind INTEGER, value, block INTEGER, bits INTEGER, "
+    "PRIMARY KEY (field, kind, value, block)) WITHOUT ROWID",
+    "DROP VIEW IF EXISTS facts_version",
+    f"CREATE VIEW facts_version AS SELECT {VERSION}",
+)
+_ROW = "field = ?1 AND kind = ?2 AND value = ?3 AND block = ?4"
 
 
-def leaves(meta: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each value of each field, out of its list; nested fields are named like `owner.city`."""
-    for name, content in meta.items():
-        field = prefix + field_name(name)
-        for value in content if isinstance(content, list) else [content]:
-            if isinstance(value, dict):
-                yield from leaves(value, f"{field}.")
-            elif value is not None:
-                yield field, value
-
-
-def facts(meta: dict[str, Any]) -> Iterator[tuple[str, Value]]:
-    """The leaves as filters compare them. A cell such as "9, 42" or "a; b" counts as a list."""
-    for field, value in leaves(meta):
-        if isinstance(value, float):
-            yield field, value
-        elif text := fold(str(value)):
-            codes = _LIST_OF_CODES.fullmatch(text)
-            pieces = re.split("[,; |]+" if codes else " ?[;|] ?", text)
-            yield from ((field, stored(piece)) for piece in pieces if piece)
-            if len(pieces) > 1 and not codes:
-                yield field, text
+def create_facts(connection: sqlite3.Connection) -> None:
+    """Start with no facts, in the caller's transaction. Fields keep their names."""
+    for statement in _SCHEMA:
+        connection.execute(statement)
 
 
 def read_fields(connection: sqlite3.Connection) -> dict[str, int]:
     return dict(connection.execute("SELECT name, field FROM fields ORDER BY name"))
 
 
+def are_current(connection: sqlite3.Connection) -> bool:
+    """False for facts of another version, which `derive` replaces."""
+    views = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'facts_version'")
+    return bool(views.fetchall()) and connection.execute(
+        "SELECT * FROM facts_version"
+    ).fetchall() == [(VERSION,)]
+
+
 class FactWriter:
+    """Make it inside a transaction, in which it replaces facts of another version."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self._fields = read_fields(connection)
+        if not are_current(connection):
+            create_facts(connection)
+            self.derive(connection)
 
     def insert(self, key: int, meta: dict[str, Any]) -> None:
-        self._connection.executemany(
-            "INSERT OR IGNORE INTO facts VALUES (?, ?, ?)", self._rows(key, meta)
-        )
+        # As it will be read back: Python's dates are text by then, and its tuples lists.
+        self._insert(key, orjson.loads(orjson.dumps(meta)))
 
     def delete(self, key: int, meta: dict[str, Any]) -> None:
+        rows, execute = list(self._rows(key, meta)), self._connection.executemany
+        execute(f"DELETE FROM facts WHERE {_ROW} AND bits = ?5", rows)
+        execute(f"UPDATE facts SET bits = bits & ~?5 WHERE {_ROW}", rows)
+
+    def derive(self, index: sqlite3.Connection, only: Collection[str] | None = None) -> None:
+        """Store the facts of every mark in `index`, or those of some fields."""
+        for key, packed in index.execute("SELECT key, meta FROM marks WHERE meta IS NOT NULL"):
+            self._insert(key, orjson.loads(packed), only)
+
+    def _insert(self, key: int, meta: dict[str, Any], only: Collection[str] | None = None) -> None:
         self._connection.executemany(
-            "DELETE FROM facts WHERE field = ? AND value = ? AND key = ?", self._rows(key, meta)
+            "INSERT INTO facts VALUES (?, ?, ?, ?, ?) "
+            "ON CONFLICT (field, kind, value, block) DO UPDATE SET bits = bits | excluded.bits",
+            list(self._rows(key, meta, only)),
         )
 
-    def _rows(self, key: int, meta: dict[str, Any]) -> list[tuple[int, Value, int]]:
-        return [(self._number(field), value, key) for field, value in facts(meta)]
+    def _rows(
+        self, key: int, meta: dict[str, Any], only: Collection[str] | None = None
+    ) -> Iterator[tuple[int, int, Value, int, int]]:
+        block, bit = key // BLOCK, 1 << key % BLOCK
+        for field, (kind, value) in facts(meta, only):
+            yield self._number(field), int(kind), value, block, bit
 
     def _number(self, name: str) -> int:
         if name not in self._fields:
-            (self._fields[name],) = self._connection.execute(
-                "INSERT INTO fields (name) VALUES (?) RETURNING field", (name,)
-            ).fetchall()[0]
+            added = self._connection.execute("INSERT INTO fields (name) VALUES (?)", (name,))
+            self._fields[name] = added.lastrowid or 0
         return self._fields[name]

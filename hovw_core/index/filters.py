@@ -1,205 +1,206 @@
-"""Conditions on metadata, such as `class=9,35..42`, resolved to the marks that meet them."""
+"""Conditions on metadata, resolved to the marks that meet them."""
 
-import difflib
-import math
+import logging
 import re
 import sqlite3
-from collections.abc import Iterator
-from contextlib import suppress
-from datetime import datetime
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
-from ..errors import OptionError
-from ..metadata.dates import DateColumn, readings
-from .database import as_json, select_keys
-from .facts import Value, field_name, fold, read_fields, stored
-from .selection import Keys
+from ..metadata.conditions import Condition, parse_condition
+from ..metadata.fields import fold, leaves
+from ..metadata.matching import Among, Between, Test, match
+from ..metadata.scales import AFTER_ALL_TEXT
+from ..metadata.values import Kind, Value, pieces
+from .database import as_json
+from .facts import BLOCK, FactWriter, are_current, create_facts, read_fields
+from .selection import Selection
 
-_CONDITION = re.compile(r"([^=!<>~]+)(==|!=|<=|>=|!~|=|<|>|~)(.*)", re.DOTALL)
-_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
-_ISO_DAY = re.compile(r"([12][0-9]{3})-([01][0-9])-([0-3][0-9])([t ].*)?")
-_COMPACT_DAY = re.compile(r"(1[789]|2[01])[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9]")
-_MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%m.%Y", "%b %Y", "%B %Y")
+log = logging.getLogger("hovw")
 
+Mask = NDArray[np.bool_]
 
-def meeting(connection: sqlite3.Connection, condition: str, last_key: int) -> NDArray[np.bool_]:
-    """True at the key of each mark that meets the condition."""
-    parsed = _CONDITION.fullmatch(condition)
-    if not parsed:
-        raise OptionError(
-            f"cannot read the condition {condition!r}; write it like class=9,42 or 'filed>=2020'"
-        )
-    field, operator, operand = _Field(connection, parsed[1]), parsed[2], fold(parsed[3])
-    negate = operator.startswith("!")
-    if not operand:
-        if operator not in ("=", "==", "!="):
-            raise OptionError(f"the condition {condition!r} lacks a value")
-        found, negate = [field.select("1")], not negate
-    elif operator.endswith("~"):
-        found = [field.select("instr(value, ?)", operand)]
-    elif operator[0] in "<>":
-        low, high = (None, operand) if operator[0] == "<" else (operand, None)
-        found = [field.between(low, high, closed=operator.endswith("="))]
-    else:
-        found = list(field.any_of(operand))
-    mask = np.zeros(last_key + 1, np.bool_)
-    for keys in found:
-        mask[keys] = True
-    return ~mask if negate else mask
+_KEPT_RESULTS = 32
 
 
-def _day_span(text: str) -> tuple[int, int] | None:
-    """The first and last day, as YYYYMMDD, of a typed day, month or year."""
-    if re.fullmatch("[0-9]{4}", text):
-        return int(text) * 10_000, int(text) * 10_000 + 9999
-    if _COMPACT_DAY.fullmatch(text):
-        return int(text), int(text)
-    for spelling in _MONTHS:
-        with suppress(ValueError):
-            month = int(datetime.strptime(text, spelling).strftime("%Y%m")) * 100
-            return month, month + 99
-    days = sorted(set(readings(text).values()))
-    if len(days) > 1:
-        raise OptionError(f"{text} may be {days[0]} or {days[1]}; write the date in that form")
-    return (int(days[0].replace("-", "")),) * 2 if days else None
+class Filters:
+    """The filters of one unchanging view of an index, whose marks are `live`."""
 
+    def __init__(self, connection: sqlite3.Connection, live: Selection) -> None:
+        self._connection, self._live = connection, live
+        self._results: dict[tuple[str, ...], tuple[Mask, tuple[str, ...]]] = {}
+        self._derived: set[str] = set()
 
-def _spellings(text: str) -> set[Value]:
-    """The stored values that a typed one stands for: 9 is 009, and 26.01.21 is 260121."""
-    texts = {text}
-    if re.fullmatch(r"[0-9]{2}(\.[0-9]{2}){2}|([0-9]{2}\.)+([0-9]{2})?\*", text):
-        texts.add(text.replace(".", ""))
-    elif re.fullmatch(r"[0-9]{6}|[0-9]{4}\*", text):
-        texts.add(".".join((text[:2], text[2:4], text[4:])))
-    if re.fullmatch("[0-9]+", text):
-        texts |= {(text.lstrip("0") or "0").zfill(width) for width in range(13)} | {f"{text}.0"}
-    numbers = {float(text)} if _NUMBER.fullmatch(text) and "." in text else set()
-    return {stored(spelling) for spelling in texts} | numbers
+    def meeting(self, where: Sequence[str], after_key: int = 0) -> Selection:
+        """The marks above `after_key` that meet every condition. New notices are logged."""
+        where = tuple(where)
+        if where not in self._results:
+            if len(self._results) == _KEPT_RESULTS:
+                del self._results[next(iter(self._results))]
+            self._results[where] = self._resolve(where)
+            for notice in self._results[where][1]:
+                log.warning("%s", notice)
+        mask, notices = self._results[where]
+        keys = np.flatnonzero(mask[after_key + 1 :]) + after_key + 1
+        return Selection(keys, self._live.last_key, notices)
+
+    def _resolve(self, where: tuple[str, ...]) -> tuple[Mask, tuple[str, ...]]:
+        known = read_fields(self._connection)
+        conditions = [parse_condition(text, known) for text in where]
+        mask, notices = self._live.mask.copy(), list[str]()
+        facts = self._facts_for(conditions)
+        fields = [(each, _Field(facts, each.fields, self._connection, mask)) for each in conditions]
+        # Long text comes last, and is read only for the marks that are still in question.
+        for condition, field in sorted(fields, key=lambda pair: pair[1].has_long_text):
+            notices += match(condition, field)
+            mask &= ~field.taken if condition.negated else field.taken
+        if where and len(self._live) and not notices and not mask.any():
+            notices.append(f"no mark meets {' and '.join(where)}")
+        return mask, tuple(notices)
+
+    def _facts_for(self, conditions: list[Condition]) -> sqlite3.Connection:
+        """The index itself or, if its facts are of another version, a temporary copy of them."""
+        if not conditions or are_current(self._connection):
+            return self._connection
+        if missing := {field for each in conditions for field in each.fields} - self._derived:
+            with self._temporary:
+                FactWriter(self._temporary).derive(self._connection, missing)
+            self._derived |= missing
+        return self._temporary
+
+    @cached_property
+    def _temporary(self) -> sqlite3.Connection:
+        # Not TEMP tables, which a reader's rollback would drop after every search.
+        connection = sqlite3.connect("", check_same_thread=False)
+        weakref.finalize(self, connection.close)
+        create_facts(connection)
+        return connection
 
 
 class _Field:
-    def __init__(self, connection: sqlite3.Connection, typed: str) -> None:
-        fields = read_fields(connection)
-        self.connection = connection
-        self.name = field_name(typed)
-        if self.name not in fields:
-            close = difflib.get_close_matches(self.name, fields, 1)
-            hint = f"did you mean {close[0]}? " if close else ""
-            known = f"the fields are {', '.join(fields)}" if fields else "it has no metadata"
-            raise OptionError(f'no field "{self.name}" in the index; {hint}{known}')
-        self.number = fields[self.name]
+    """A `StoredField`: the facts under one or more names."""
 
-    def select(self, test: str, *parameters: Any) -> Keys:
-        source = f"facts WHERE field = ? AND {test}"
-        return select_keys(self.connection, source, self.number, *parameters)
+    def __init__(
+        self, facts: sqlite3.Connection, names: list[str], index: sqlite3.Connection, wanted: Mask
+    ) -> None:
+        self._facts, self._names, self._index, self._wanted = facts, names, index, wanted
+        self._numbers = [number for name, number in read_fields(facts).items() if name in names]
+        self._words = self._no_words()
+        self.has_long_text = bool(self.values(Kind.LONG))
 
-    def among(self, values: Any) -> Keys:
-        return self.select("value IN (SELECT value FROM json_each(?))", as_json(values))
+    @property
+    def taken(self) -> Mask:
+        return self._unpacked(self._words)
 
-    def any_of(self, operand: str) -> Iterator[Keys]:
-        """Commas part alternatives, unless they belong to a name or a date."""
-        whole = self.among([operand])
-        if len(whole) and not self._holds_dates:
-            yield whole
-        if "," in operand and (len(whole) or all(map(readings, operand.split("..")))):
-            yield self._equal(operand)
-        else:
-            yield from (self._equal(item.strip()) for item in operand.split(","))
-
-    def _equal(self, item: str) -> Keys:
-        if "*" in item:
-            patterns = [re.sub(r"[\[?]", r"[\g<0>]", str(text)) for text in _spellings(item)]
-            return np.concatenate([self.select("value GLOB ?", glob) for glob in patterns])
-        if self._holds_dates and _day_span(item):
-            return self.between(item, item)
-        exact = self.among(_spellings(item))
-        if len(exact):
-            return exact
-        if ".." in item:
-            low, high = (end.strip() or None for end in item.split("..", 1))
-            return self.between(low, high)
-        dashed = re.fullmatch("([0-9]+) ?- ?([0-9]+)", item)
-        if dashed and int(dashed[1]) < int(dashed[2]):
-            return self.between(dashed[1], dashed[2])
-        if self._holds_dates and item[:1].isdigit():
-            raise self._no_date(item)
-        return exact
-
-    def between(self, low: str | None, high: str | None, closed: bool = True) -> Keys:
-        """Compares days if the field holds dates, else numbers if the ends are, else text."""
-        less = "<=" if closed else "<"
-        test = f"? {less} value AND value {less} ?"
-        if self._holds_dates:
-            start = self._day(low)[not closed] if low else 10_000_000
-            stop = self._day(high)[closed] if high else 30_000_000
-            return self._numbers(max(start, 10_000_000), stop, test, closed, self._text_days())
-        if all(end is None or _NUMBER.fullmatch(end) for end in (low, high)):
-            numbers = {
-                text: float(text) for text in self._texts("-", ":") if _NUMBER.fullmatch(text)
-            }
-            ends = float(low or -math.inf), float(high or math.inf)
-            return self._numbers(*ends, test, closed, numbers)
-        if not any(True for _ in self._texts("")):
-            raise OptionError(f'field "{self.name}" holds numbers, so compare it with numbers')
-        return self.select(test, low or "", high or "\U0010ffff")
-
-    def _numbers(
-        self, low: float, high: float, test: str, closed: bool, spelled: dict[str, Any]
-    ) -> Keys:
-        """The keys in a range, whether their value is stored as a number or `spelled` as text."""
-        texts = [
-            text
-            for text, number in spelled.items()
-            if low < number < high or (closed and number in (low, high))
-        ]
-        return np.concatenate([self.select(test, low, high), self.among(texts)])
-
-    def _texts(self, after: str, before: str = "\U0010ffff") -> Iterator[str]:
-        """The distinct text values, found by hopping through the table's own order."""
-        next_value = "SELECT min(value) FROM facts WHERE field = :field AND value >"
-        rows = self.connection.execute(
-            f"WITH RECURSIVE hop(text) AS ({next_value} :after UNION ALL "
-            f"SELECT ({next_value} text) FROM hop WHERE text < :before) "
-            "SELECT text FROM hop WHERE text < :before",
-            {"field": self.number, "after": after, "before": before},
+    def values(
+        self, kind: Kind, start: Value | None = None, limit: int = -1, falling: bool = False
+    ) -> list[Value]:
+        # Hops from one value to the next, over the rows of the marks that share it.
+        edge, beyond = ("max", "<") if falling else ("min", ">")
+        step = f"SELECT {edge}(value) FROM facts WHERE field = ?1 AND kind = ?2 AND value {beyond}"
+        query = (
+            f"WITH RECURSIVE hop(at) AS ({step}= ?3 UNION ALL "
+            f"SELECT ({step} at) FROM hop WHERE at IS NOT NULL LIMIT ?4) "
+            "SELECT at FROM hop WHERE at IS NOT NULL"
         )
-        try:
-            yield from (text for (text,) in rows)
-        finally:
-            rows.close()
+        if start is None:
+            start = AFTER_ALL_TEXT if falling else -np.inf
+        found = {
+            value
+            for field in self._numbers
+            for (value,) in self._facts.execute(query, (field, int(kind), start, limit))
+        }
+        ordered = sorted(found, key=lambda value: (isinstance(value, str), value), reverse=falling)
+        return ordered if limit < 0 else ordered[:limit]
 
-    @cached_property
-    def _holds_dates(self) -> bool:
-        (largest,) = self.connection.execute(
-            "SELECT max(value) FROM facts WHERE field = ? AND value < ''", (self.number,)
+    def take(self, test: Test) -> bool:
+        clause, parameters = _clause(test)
+        found = self._gather(self._words, f"kind = {test.kind:d} AND {clause}", *parameters)
+        if test.kind is Kind.TEXT and self.has_long_text:
+            found |= self._take_long_text(test)
+        return found
+
+    def take_all(self) -> None:
+        self._gather(self._words, "1")
+
+    def _take_long_text(self, test: Test) -> bool:
+        words = self._no_words()
+        self._gather(words, f"kind = {Kind.LONG:d}")
+        holders = self._unpacked(words)
+        passes, clue = _predicate(test), _clue(test)
+        keys = [
+            key
+            for key, packed in self._metadata(holders & self._wanted)
+            if clue in packed.lower() or not packed.isascii()
+            if any(map(passes, self._texts(orjson.loads(packed))))
+        ]
+        blocks, bits = np.divmod(np.array(keys, np.int64), BLOCK)
+        np.bitwise_or.at(self._words, blocks, (1 << bits).astype(self._words.dtype))
+        return bool(keys or (holders & ~self._wanted).any())
+
+    def _metadata(self, marks: Mask) -> sqlite3.Cursor:
+        return self._index.execute(
+            "SELECT marks.key, meta FROM json_each(?) AS wanted "
+            "CROSS JOIN marks ON marks.key = wanted.value",
+            (as_json(np.flatnonzero(marks)),),
+        )
+
+    def _texts(self, meta: dict[str, Any]) -> Iterator[str]:
+        for name, value in leaves(meta):
+            if name in self._names:
+                yield (text := fold(str(value)))
+                yield from pieces(text)
+
+    def _gather(self, words: NDArray[np.uint32], clause: str, *parameters: Value) -> bool:
+        """Set the bits of the rows that pass. As one string they come several times faster."""
+        (text,) = self._facts.execute(
+            f"SELECT group_concat(block << {BLOCK} | bits) FROM facts "
+            f"WHERE field IN ({','.join(map(str, self._numbers))}) AND {clause}",
+            parameters,
         ).fetchone()
-        sample = list(islice(self._texts(""), 20))
-        dates = sum(bool(_ISO_DAY.fullmatch(text) or readings(text)) for text in sample)
-        return bool(_COMPACT_DAY.fullmatch(str(largest))) or (0 < dates >= len(sample) / 3)
+        rows = np.fromstring(text or "", np.int64, sep=",")
+        np.bitwise_or.at(words, rows >> BLOCK, rows.astype(words.dtype))
+        return bool(text)
 
-    def _text_days(self) -> dict[str, int]:
-        texts = list(self._texts(""))
-        column = DateColumn()
-        for text in texts:
-            if not _ISO_DAY.fullmatch(text):
-                column.observe(text)
-        if example := column.ambiguous():
-            raise OptionError(
-                f'in field "{self.name}", {example} may have the day or the month first; '
-                "write its dates as YYYY-MM-DD and run hovw-index metadata"
-            )
-        days = {t: _ISO_DAY.fullmatch(t) or _ISO_DAY.fullmatch(column.iso(t)) for t in texts}
-        return {text: int(day[1] + day[2] + day[3]) for text, day in days.items() if day}
+    def _no_words(self) -> NDArray[np.uint32]:
+        return np.zeros(len(self._wanted) // BLOCK + 1, "<u4")
 
-    def _day(self, text: str) -> tuple[int, int]:
-        if span := _day_span(text):
-            return span
-        raise self._no_date(text)
+    def _unpacked(self, words: NDArray[np.uint32]) -> Mask:
+        bits = np.unpackbits(words.view(np.uint8), count=len(self._wanted), bitorder="little")
+        return bits.view(np.bool_)
 
-    def _no_date(self, text: str) -> OptionError:
-        return OptionError(f'field "{self.name}" holds dates, and {text!r} is none; try 2024-01-31')
+
+def _clause(test: Test) -> tuple[str, Sequence[Value]]:
+    if isinstance(test, Between):
+        less = "<=" if test.closed else "<"
+        return f"? {less} value AND value {less} ?", test.span
+    if isinstance(test, Among):
+        return "value IN (SELECT value FROM json_each(?))", [as_json(test.values)]
+    start = re.split(r"[*\[]", test.glob)[0]
+    if start and test.kind is not Kind.NUMBER:
+        return "value BETWEEN ? AND ? AND value GLOB ?", [start, start + AFTER_ALL_TEXT, test.glob]
+    return "value GLOB ?", [test.glob]
+
+
+def _predicate(test: Test) -> Callable[[str], bool]:
+    """`_clause` for text that is not in the table."""
+    if isinstance(test, Between):
+        low, high = map(str, test.span)
+        return lambda text: low < text < high or (test.closed and text in (low, high))
+    if isinstance(test, Among):
+        return test.values.__contains__
+    return lambda text: fnmatchcase(text, test.glob)
+
+
+def _clue(test: Test) -> bytes:
+    """A word that plain ASCII metadata must have in order to pass, which is quick to look for."""
+    if isinstance(test, Between) or (isinstance(test, Among) and len(test.values) != 1):
+        return b""
+    text = str(*test.values) if isinstance(test, Among) else test.glob
+    return max(re.findall(b"[a-z0-9]+", text.encode()), key=len, default=b"")

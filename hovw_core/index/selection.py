@@ -11,8 +11,9 @@ Keys = NDArray[np.int64]
 class Selection:
     """Some of an index's marks, by their sorted keys, none above `last_key`."""
 
-    def __init__(self, keys: Keys, last_key: int) -> None:
+    def __init__(self, keys: Keys, last_key: int, notices: tuple[str, ...] = ()) -> None:
         self.keys = keys
+        self.notices = notices  # what the searcher should hear about the filters that chose them
         self.last_key = last_key
         self.lanes: dict[str, tuple[NDArray[np.float32], Keys]] = {}  # kept by searches
 

@@ -15,7 +15,7 @@ from ..records.schema import Record
 from .database import State, as_json, read_segments, select_keys
 from .entries import Entry, Lanes, Vectors, lanes_of, to_record, unit_rows
 from .facts import read_fields
-from .filters import meeting
+from .filters import Filters
 from .folder import FORMAT
 from .selection import Keys, Selection
 
@@ -88,14 +88,15 @@ class Snapshot:
             return None
         where = tuple(where)
         if (where, after_key) not in self._selections:
-            mask = self.live.mask.copy()
-            mask[: after_key + 1] = False
-            for condition in where:
-                mask &= meeting(self.connection, condition, self.last_key)
+            selection = self._filters.meeting(where, after_key)
             if len(self._selections) == _KEPT_SELECTIONS:
                 del self._selections[next(iter(self._selections))]
-            self._selections[where, after_key] = Selection(np.flatnonzero(mask), self.last_key)
+            self._selections[where, after_key] = selection
         return self._selections[where, after_key]
+
+    @cached_property
+    def _filters(self) -> Filters:
+        return Filters(self.connection, self.live)
 
     @cached_property
     def segment_files(self) -> dict[str, list["SegmentFile"]]:

@@ -44,11 +44,11 @@ class Writer:
         self.counts: Counter[str] = Counter()
         self.connection = database.connect(database_path(folder, identity), write=True)
         self.state = database.read_state(self.connection)
-        self._facts = FactWriter(self.connection)
         self._rows: dict[str, list[tuple[Vectors, Keys]]] = defaultdict(list)
         self._without_lanes: list[Entry] = []  # the last marks to be inserted
         self._remove_unlisted_files()
         self._begin()
+        self._facts = FactWriter(self.connection)
 
     def __enter__(self) -> Self:
         return self

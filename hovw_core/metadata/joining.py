@@ -1,10 +1,9 @@
 """The user's table of facts about marks, joined to records by id or file name."""
 
 import os
-import re
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -14,10 +13,10 @@ from ..errors import HovwError
 from ..records.schema import Record
 from . import names
 from .dates import DateColumn
+from .fields import Role, role_of
 from .tables import BadTableError, Row, read_table
 
 _EXAMPLES = 5
-_DATE_COLUMN = re.compile(r"(^|_)(date|filed|registered|published|expires)($|_)")
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -32000;
@@ -37,12 +36,11 @@ class Metadata:
         self.path = os.fspath(path)
         self._database = sqlite3.connect("", check_same_thread=False)
         self._working_folder = Path.cwd().as_posix()
-        self._dates: dict[str, DateColumn] = defaultdict(DateColumn)
+        self._dates: dict[str, DateColumn] = {}
         self._uses = bytearray()  # by line: images joined, counted up to 2
         self._nameless = _Tally()
         self._repeated = _Tally()
         self._bare = _Tally()
-        self._day_numbers = _Tally()
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -109,7 +107,6 @@ class Metadata:
             "rows with no id or file name": self._nameless,
             "duplicate ids, of which the last row counts": self._repeated,
             "images without a row": self._bare,
-            "dates saved as a spreadsheet's day numbers, kept as text": self._day_numbers,
         }
         found = [f"{self.path}: {what}: {tally}" for what, tally in troubles.items() if tally.count]
         return found + [
@@ -161,10 +158,10 @@ class Metadata:
                 self._nameless.add(f"line {line}")
                 continue
             for column, value in row.items():
-                if isinstance(value, str):
+                if isinstance(value, str) and _may_hold_dates(column):
+                    if column not in self._dates:
+                        self._dates[column] = DateColumn(column)
                     self._dates[column].observe(value)
-                    if len(value) == 5 and value.isdigit() and _DATE_COLUMN.search(column):
-                        self._day_numbers.add(f"{value} (line {line})")
             name = _encode(names.table_name(cell, folder))
             # Beside a file column an id must match whole: id 2 is no claim on 2.png.
             whole_id = _encode(names.tidy(mark_id)) if mark_id and mark_id != cell else None
@@ -186,6 +183,11 @@ class _Tally:
     def __str__(self) -> str:
         more = ", ..." if self.count > _EXAMPLES else ""
         return f"{self.count:,}: {', '.join(self._examples)}{more}"
+
+
+@lru_cache(maxsize=1024)
+def _may_hold_dates(column: str) -> bool:
+    return column not in names.KEY_COLUMNS and role_of(column) in (Role.DATE, None)
 
 
 # Names are stored as bytes because SQLite refuses the text of a file name that is not UTF-8.

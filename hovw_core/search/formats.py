@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import orjson
 
-from ..index.facts import leaves
+from ..metadata.fields import leaves
 from ..metadata.tables import csv_line
 from ..records.jsonl import dumps
 from .reasons import reason

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ..errors import BadImageError, OptionError
-from ..index.facts import field_name, fold, leaves
 from ..index.snapshot import Snapshot
 from ..inputs.sources import ImageSource, Item, apply
+from ..metadata.fields import are_synonyms, fold, leaves
+from ..metadata.tables import column_name
 from ..records.jsonl import dumps
 from ..records.schema import Record
 from ..search.formats import Hit
@@ -167,4 +168,5 @@ def _digest(data: bytes) -> str:
 
 
 def _values(meta: dict[str, Any], field: str) -> set[str]:
-    return {fold(str(value)) for name, value in leaves(meta) if name == field_name(field)} - {""}
+    field = column_name(field)
+    return {fold(str(value)) for name, value in leaves(meta) if are_synonyms(name, field)} - {""}

@@ -42,7 +42,7 @@ def matches(tmp_path_factory):
         ("owner=ärger gmbh", "b"),
         ("owner=bee [1]*", "d"),
         ("owner='; DROP TABLE facts; --", ""),
-        ("owner<b", "ac"),
+        ("owner<b", "abc"),
         ("codes=260121", "b"),
         ("codes=01.01.03", "c"),
         ("codes=26.01.*", "bc"),
@@ -86,7 +86,7 @@ def test_all_conditions_must_hold(matches):
         ("filed>01/02/2020", "may be 2020-01-02 or 2020-02-01"),
         ("filed>soon", "holds dates"),
         ("filed=2020-13-45", "holds dates"),
-        ("seen>2019", "day or the month first"),
+        ("seen>2020-01", "day or the month first"),
         ("serial>abc", "holds numbers"),
     ],
 )

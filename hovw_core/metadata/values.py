@@ -1,0 +1,146 @@
+"""Metadata as typed facts, which filters look up.
+
+A value's facts depend only on it and on its field's name. So the order in which marks arrive does
+not matter, and the facts of a mark that goes can be found again. A change to what they are needs a
+new `VERSION`.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from enum import IntEnum
+from functools import lru_cache
+from typing import Any
+
+from . import codes, dates
+from .fields import Role, fold, leaves, role_of
+
+VERSION = 2
+LONG_TEXT = 120  # characters in one field of one mark
+
+Value = str | int | float
+
+
+class Kind(IntEnum):
+    TEXT = 0
+    NUMBER = 1  # classes too
+    DATE = 2  # a day as YYYYMMDD; or text, where it takes the whole field to read it
+    CODE = 3  # a design code such as "26.01.21"
+    SPELLING = 4  # the text of a fact above that does not show it, such as "007"
+    LONG = 5  # no value: the text is only in the mark's metadata
+
+
+Fact = tuple[Kind, Value]
+
+_LONG: Fact = Kind.LONG, ""
+_NUMBER = re.compile(r"[-+]?[0-9]{1,18}(\.[0-9]+)?(e[-+][0-9]{2})?")
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(,[1-9][0-9]{2}|,000){1,5}(\.[0-9]+)?")
+_LIST_OF_NUMBERS = re.compile(r"[0-9.]+([,; |]+[0-9.]+)+")
+_PRINTED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([0-9.]+)""")
+_DESIGN_CODE = re.compile(r"[0-9]{1,2}(\.[0-9]{1,2}){2}")
+
+
+def facts(
+    meta: Mapping[str, Any], only: Collection[str] | None = None
+) -> Iterator[tuple[str, Fact]]:
+    """Each field, or `only` some, with each of its facts, for metadata as JSON gives it."""
+    contents: dict[str, list[str]] = {}
+    for field, value in leaves(meta):
+        if only is None or field in only:
+            contents.setdefault(field, []).append(str(value))
+    for field, texts in contents.items():
+        role = role_of(field)
+        if role is Role.PROSE:
+            found = [_LONG] if any(map(str.strip, texts)) else []
+        elif sum(map(len, texts)) <= LONG_TEXT:
+            found = [fact for text in texts for fact in _kept_facts(role, text)]
+        else:
+            found = [
+                _LONG if fact[0] is Kind.TEXT else fact
+                for text in texts
+                for fact in _facts(role, text)
+            ]
+        yield from ((field, fact) for fact in dict.fromkeys(found))
+
+
+def pieces(text: str) -> list[str]:
+    """The values in a folded cell: "9, 42", "a; b" and "['a', 'b']" are lists."""
+    if (printed := _printed_list(text)) is not None:
+        return printed
+    if _LIST_OF_NUMBERS.fullmatch(text) and not _THOUSANDS.fullmatch(text):
+        return re.split("[,; |]+", text)
+    return [piece for part in re.split("[;|]", text) if (piece := part.strip())]
+
+
+def number(text: str) -> int | float | None:
+    if _THOUSANDS.fullmatch(text):
+        text = text.replace(",", "")
+    if not _NUMBER.fullmatch(text):
+        return None
+    if text.lstrip("+-").isdigit():
+        return int(text)
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def _facts(role: Role | None, written: str) -> list[Fact]:
+    text = fold(written)
+    if role is Role.CLASSES or role is Role.DESIGN_CODES:
+        printed = _printed_list(text)
+        cells = [text] if printed is None else printed
+        return [fact for cell in cells for fact in _listed_facts(role, cell)]
+    if role is not Role.IDENTIFIER and (day := _date_facts(role, text)):
+        return day
+    parts = pieces(text)
+    found = [fact for part in parts for fact in _piece_facts(role, part)]
+    is_joined = len(parts) > 1 and any(kind is Kind.TEXT for kind, _ in found)
+    return [*found, (Kind.TEXT, text)] if is_joined else found
+
+
+_kept_facts = lru_cache(maxsize=50_000)(_facts)
+
+
+def _printed_list(text: str) -> list[str] | None:
+    """The items of a list as Python, JSON or PostgreSQL prints it."""
+    if text[:1] + text[-1:] not in ("[]", "()", "{}"):
+        return None
+    if _PRINTED_ITEM.sub("", text[1:-1]).strip(", "):
+        return None
+    items = ("".join(groups).strip() for groups in _PRINTED_ITEM.findall(text))
+    return [item for item in items if item]
+
+
+def _listed_facts(role: Role, text: str) -> list[Fact]:
+    def coded(text: str) -> list[Fact]:
+        if role is Role.CLASSES:
+            return [(Kind.NUMBER, value) for value in codes.classes(text)]
+        return [(Kind.CODE, code) for code in codes.design_codes(text)]
+
+    if found := coded(text):
+        return found
+    # Perhaps only some are codes, as in "9, A". Otherwise the field holds labels of the user's.
+    parts = [part.strip() for part in re.split("[,;|]", text)]
+    if any(map(coded, parts)):
+        return [fact for part in parts if part for fact in coded(part) or [(Kind.TEXT, part)]]
+    return _facts(None, text)
+
+
+def _piece_facts(role: Role | None, text: str) -> list[Fact]:
+    if role is not Role.IDENTIFIER and (day := _date_facts(role, text)):
+        return day
+    if (value := number(text)) is not None:
+        return [(Kind.NUMBER, value)] + [(Kind.SPELLING, text)] * (str(value) != text)
+    if role is None and _DESIGN_CODE.fullmatch(text):
+        return [(Kind.CODE, codes.design_code(text) or text), (Kind.SPELLING, text)]
+    if role is None and text.startswith(("ic", "cl", "int", "nice")):
+        bare = codes.without_class_labels(text)
+        if bare != text and not re.search("[a-z]", bare) and (listed := codes.classes(text)):
+            return [*((Kind.NUMBER, value) for value in listed), (Kind.SPELLING, text)]
+    return [(Kind.TEXT, text)]
+
+
+def _date_facts(role: Role | None, text: str) -> list[Fact]:
+    expected = role is Role.DATE
+    if dates.may_be_date(text) and dates.readings(text, expected):
+        fact = Kind.DATE, dates.certain_day(text, expected) or dates.without_time(text)
+        return [fact] if expected else [fact, (Kind.SPELLING, text)]
+    return [(Kind.DATE, text)] if expected and dates.period(text) else []

@@ -17,8 +17,7 @@ demo: $(VENV)/installed-web ## Search the example marks, and write a report
 	@mkdir -p build
 	$(BIN)/hovw-index build build/demo.idx examples/marks --metadata examples/marks.csv
 	$(BIN)/hovw-search build/demo.idx examples/marks/fox-badge.png -k 6 --format table
-	$(BIN)/hovw-search build/demo.idx examples/marks/*-wordmark.png -k 6 \
-	    | $(BIN)/hovw-report build/demo.idx -o build/demo.html
+	$(BIN)/hovw-search build/demo.idx examples/marks/*-wordmark.png -k 6 -o build/demo.html
 	@echo "Open build/demo.html, or run: $(BIN)/hovw-serve build/demo.idx"
 
 test: $(VENV)/installed-test ## Run the tests

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import chain
@@ -122,6 +122,25 @@ class Stream:
                     self.done += 1
                     yield result
 
+    def answers(
+        self,
+        search: Callable[[Any], Result],
+        queries: Iterable[Item | str],
+        failed: list[tuple[str, str]],
+    ) -> Generator[Result, None, None]:
+        """`search(input or indexed id)` for each query. A bad one is added to `failed`."""
+        from hovw_core.runtime.parallel import Failure, ordered_map
+
+        with closing(ordered_map(search, queries, self.workers)) as outcomes:
+            for query, result in progress(outcomes):
+                if isinstance(result, Failure):
+                    where = query if isinstance(query, str) else query.where
+                    self.report(where, result.error)
+                    failed.append((where, str(result.error)))
+                else:
+                    self.done += 1
+                    yield result
+
     def records(self) -> Iterator[Record]:
         """The input's records, for a command that needs them in this process."""
         return self.map(dict, local=True)
@@ -136,10 +155,15 @@ class Stream:
         if not self.skip_bad:
             set_status(FAILED)
 
+    def passed_over(self) -> str | None:
+        """The files among the inputs that were not taken for images, if any."""
+        counts = self._passed_over
+        return counts.summary() if counts and counts.count else None
+
     def finish(self) -> None:
         """The closing counts."""
-        if self._passed_over and self._passed_over.count:
-            say(self._passed_over.summary())
+        if summary := self.passed_over():
+            say(summary)
         for warning in self._metadata.warnings() if self._metadata else ():
             say(warning)
         if self.verbose:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -10,9 +9,10 @@ from typing import Any
 
 import click
 
-from hovw_core.errors import BadRecordError
-from hovw_core.report import DEFAULT_TITLE
+from hovw_core.errors import BadRecordError, HovwError
+from hovw_core.report import REPORT_FORMATS
 
+from ._formats import choose_format, format_option, title_option
 from ._index_options import batch_of, index_argument
 from ._options import ANY_PATH, inputs_argument, output_option, pass_stream, skip_bad_option
 from ._runner import Command, Stream, open_output, say
@@ -22,13 +22,8 @@ from ._runner import Command, Stream, open_output, say
 @index_argument
 @inputs_argument
 @output_option
-@click.option(
-    "--format",
-    "layout",
-    type=click.Choice(("html", "png")),
-    help="A report, or a contact sheet.  [default: png if FILE ends in .png, else html]",
-)
-@click.option("--title", default=DEFAULT_TITLE, metavar="TEXT", help="The heading.")
+@format_option(REPORT_FORMATS, "else html")
+@title_option()
 @click.option(
     "--failures",
     type=ANY_PATH,
@@ -38,37 +33,45 @@ from ._runner import Command, Stream, open_output, say
 @skip_bad_option
 @pass_stream
 def main(stream: Stream, index: Path, layout: str | None, title: str, failures: str | None) -> None:
-    """Turn hits into a report to hand over or print.
+    """Turn saved or selected hits into a report to hand over or print.
 
     The input is what hovw-search or hovw-watch wrote, and INDEX is what they searched. The report
-    is one HTML file with its pictures inside. Each query stands beside its hits, with the matched
-    parts outlined and the reason in plain words.
+    is one HTML file with its pictures inside, or a PNG contact sheet. It says so if the hits are
+    not all those of a finished search.
+
+    Hits have no date, and name no query that found nothing. For a report with those, run
+    hovw-search with -o report.html.
 
     \b
     Examples:
-      hovw-search register.idx query.png | hovw-report register.idx -o report.html
-      hovw-report register.idx hits.jsonl -o sheet.png
+      hovw-report register.idx hits.jsonl -o report.html
+      jq -c 'select(.rank <= 3)' hits.jsonl | hovw-report register.idx -o sheet.png
     """
-    to_stdout = stream.output in (None, "-")
-    if to_stdout and sys.stdout is not None and sys.stdout.isatty():
-        raise click.UsageError("write the report to a file, such as with -o report.html")
-    suffix = Path(stream.output or "").suffix.lower()
-    if layout is None and suffix in (".pdf", ".jpg", ".jpeg", ".csv", ".docx"):
-        raise click.UsageError(f"cannot write {suffix}; name a .html or .png file")
-    from hovw_core.report.content import gather
-    from hovw_core.report.page import as_html
-    from hovw_core.report.sheet import as_sheet
+    layout = choose_format(stream, layout, REPORT_FORMATS)
+    from hovw_core.report.claims import gaps_in_saved
+    from hovw_core.report.occasion import Occasion
+    from hovw_core.report.writing import collect, render
     from hovw_core.search.queries import searcher_for
 
-    write = as_sheet if (layout or suffix[1:]) == "png" else as_html
     failed: list[tuple[str, str]] = []
+    target = None if stream.output in (None, "-") else Path(stream.output or "")
     with searcher_for(index, batch_of(stream)) as searcher, open_output(stream.output) as output:
+        hits = collect(_hits(stream, failures, failed), layout)
+        if not hits and target and target.is_file() and target.stat().st_size:
+            raise HovwError(
+                f"no hits came in, so {target} is left as it was: the search failed or found "
+                f"nothing; hovw-search -o {target} tells which"
+            )
+        if not (hits or failed or target):
+            return
+        gaps = list(gaps_in_saved(hits, len(failed)))
+        for gap in gaps:
+            say(gap)
         with searcher.index.snapshot(searchable=False) as snapshot:
-            report = gather(snapshot, _hits(stream, failures, failed), failed, title)
-        for warning in report.warnings:
-            say(warning)
-        if report.searches or failed or not to_stdout:
-            output.write(write(report))
+            occasion = Occasion.of(
+                snapshot, index, title=title, failed_queries=failed, cautions=gaps
+            )
+            output.write(render(snapshot, hits, layout, occasion))
 
 
 def _hits(

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from hovw_core.errors import HovwError
+from hovw_core.report import REPORT_FORMATS
 from hovw_core.search.options import FORMATS, SearchOptions
 
+from ._formats import choose_format, format_option, title_option
 from ._index_options import batch_of, index_argument, search_options
 from ._options import ANY_PATH, image_options, metadata_option, output_option
 from ._runner import Command, Stream, open_output
@@ -21,6 +23,8 @@ from ._runner import Command, Stream, open_output
 if TYPE_CHECKING:
     from hovw_core.inputs.sources import Item
     from hovw_core.search.searcher import Searcher
+
+_FORMATS = (*FORMATS, *REPORT_FORMATS)
 
 
 @click.command("hovw-search", cls=Command)
@@ -30,12 +34,8 @@ if TYPE_CHECKING:
     "--id", "ids", multiple=True, metavar="ID", help="Search for an indexed mark. May be repeated."
 )
 @click.option("--all-ids", is_flag=True, help="Search for every indexed mark.")
-@click.option(
-    "--format",
-    "layout",
-    type=click.Choice(FORMATS),
-    help="How to write the hits.  [default: table on a terminal, else jsonl]",
-)
+@format_option(_FORMATS, "table on a terminal; else jsonl")
+@title_option()
 @click.option(
     "--failures",
     type=ANY_PATH,
@@ -51,6 +51,7 @@ def main(
     ids: tuple[str, ...],
     all_ids: bool,
     layout: str | None,
+    title: str,
     failures: str | None,
     **asked: Any,
 ) -> None:
@@ -59,40 +60,81 @@ def main(
     INDEX comes from hovw-index, or is a folder or archive of images, which is then indexed for
     this run only. An input is an image, a folder, an archive or records of any stage.
 
+    With -o report.html the hits become a report to hand over, which also shows the queries that
+    found nothing or could not be read. A .png is a contact sheet, and a .csv is for spreadsheets.
+
     \b
     Examples:
       hovw-search logos/ query.png
       hovw-search register.idx query.png -k 50 --where class=9,42 --where status=live
-      hovw-search register.idx query.png | hovw-report register.idx -o report.html
+      hovw-search register.idx portfolio/ -o report.html
     """
     options = SearchOptions(**asked)
+    layout = choose_format(stream, layout, _FORMATS)
     from hovw_core.records.jsonl import dumps
-    from hovw_core.runtime.parallel import Failure
-    from hovw_core.search.formats import Layout
-    from hovw_core.search.queries import answer, searcher_for
+    from hovw_core.search.queries import searcher_for
 
-    on_terminal = stream.output in (None, "-") and sys.stdout is not None and sys.stdout.isatty()
-    batch = batch_of(stream)
     with ExitStack() as stack:
-        searcher = stack.enter_context(searcher_for(index, batch))
-        searcher.check(options)
-        with searcher.index.snapshot() as snapshot:
-            writer = Layout(layout or ("table" if on_terminal else "jsonl"), snapshot.fields())
-        failed = stack.enter_context(open_output(failures)) if failures else None
+        failure_list = stack.enter_context(open_output(failures)) if failures else None
         output = stack.enter_context(open_output(stream.output))
-        output.write(writer.header())
-        queries = _queries(stream, searcher, ids, all_ids)
-        outcomes = batch.map(partial(answer, searcher, options, writer.encode), queries)
-        for query, text in stack.enter_context(closing(outcomes)):
-            if isinstance(text, Failure):
-                where = query if isinstance(query, str) else query.where
-                stream.report(where, text.error)
-                if failed:
-                    failed.write(dumps({"query": where, "error": str(text.error)}))
-            else:
-                stream.done += 1
-                output.write(text)
-                output.flush()
+        searcher = stack.enter_context(searcher_for(index, batch_of(stream)))
+        searcher.check(options)
+        run = _Run(stream, searcher, options, _queries(stream, searcher, ids, all_ids))
+        if layout in REPORT_FORMATS:
+            output.write(run.report(layout, index, title))
+        else:
+            run.write_lines(output, layout)
+        if failure_list:
+            failure_list.writelines(dumps({"query": q, "error": e}) for q, e in run.failed)
+
+
+class _Run:
+    def __init__(
+        self,
+        stream: Stream,
+        searcher: Searcher,
+        options: SearchOptions,
+        queries: Iterable[Item | str],
+    ) -> None:
+        self._stream, self._searcher, self._options = stream, searcher, options
+        self._queries = queries
+        self.failed: list[tuple[str, str]] = []
+
+    def write_lines(self, output: BinaryIO, layout: str) -> None:
+        from hovw_core.search.formats import Layout
+        from hovw_core.search.queries import answer
+        from hovw_core.search.stream import HitStream
+
+        with self._searcher.index.snapshot() as snapshot:
+            encoder = Layout(layout, snapshot.fields())
+        lines = HitStream(output, encoder)
+        if "-" in (*(self._stream.inputs or "-"), self._stream.files_from):
+            self._queries = lines.released_when_idle(self._queries)
+        search = partial(answer, self._searcher, self._options, encoder.encode)
+        try:
+            with closing(self._stream.answers(search, self._queries, self.failed)) as answers:
+                for text in answers:
+                    lines.add(text)
+            lines.finish(len(self.failed))
+        finally:
+            with suppress(OSError):
+                lines.release()
+
+    def report(self, layout: str, index: Path, title: str) -> bytes:
+        from hovw_core.report.answers import hits_or_query
+        from hovw_core.report.occasion import Occasion, now
+        from hovw_core.report.writing import collect, render
+
+        with self._searcher.index.snapshot() as snapshot:
+            occasion = Occasion.of(snapshot, index, title=title, searched_at=now())
+        search = partial(hits_or_query, self._searcher, self._options)
+        with closing(self._stream.answers(search, self._queries, self.failed)) as answers:
+            hits = collect(chain.from_iterable(answers), layout)
+        if not (hits or self.failed):
+            raise HovwError("there is no query in the input, so no report is written")
+        occasion.add_unsearched(self.failed, self._stream.passed_over())
+        with self._searcher.index.snapshot(searchable=False) as snapshot:
+            return render(snapshot, hits, layout, occasion)
 
 
 def _queries(

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from hovw_core.report import REPORT_FORMATS
+
 from ._command import set_status
-from ._index_options import batch_of, index_argument, where_option
+from ._formats import choose_format, format_option, title_option
+from ._index_options import index_argument, where_option
 from ._options import Decorator, image_options, metadata_option, output_option
 from ._runner import Command, Stream, open_output, say
 
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
     from hovw_core.watching.watch import Outcome, Watch
 
 NEW_HITS = 3
-_SUFFIXES = {".html": "html", ".csv": "csv", ".txt": "table"}
+_FORMATS = ("jsonl", "table", "csv", *REPORT_FORMATS)
 
 
 def _pair_option(name: str, purpose: str) -> Decorator:
@@ -67,12 +69,8 @@ def _pair_option(name: str, purpose: str) -> Decorator:
 @click.option("--catch-up", is_flag=True, help="Take the hits so far as seen, and write nothing.")
 @_pair_option("--dismiss", "Never report this pair again. Nothing is searched. May be repeated.")
 @_pair_option("--restore", "Undo --dismiss.")
-@click.option(
-    "--format",
-    "layout",
-    type=click.Choice(("jsonl", "table", "csv", "html")),
-    help="How to write the hits.  [default: by FILE's suffix; table on a terminal; else jsonl]",
-)
+@format_option(_FORMATS, "table on a terminal; else jsonl")
+@title_option("Trademark watch report")
 @output_option
 @metadata_option
 @image_options
@@ -85,6 +83,7 @@ def main(
     dismiss: tuple[tuple[str, str], ...],
     restore: tuple[tuple[str, str], ...],
     layout: str | None,
+    title: str,
     **rules: Any,
 ) -> None:
     """Report the marks added to INDEX since the last run that resemble a portfolio.
@@ -105,6 +104,9 @@ def main(
         raise click.UsageError("--dismiss and --restore search nothing; give no portfolio")
     if stream.output and Path(stream.output).resolve() == state_path.resolve():
         raise click.UsageError("-o and --state must be different files")
+    if layout is None and (stream.output or "").lower().endswith(".txt"):
+        layout = "table"
+    layout = choose_format(stream, layout, _FORMATS)
     from hovw_core.index.reader import Reader
     from hovw_core.search.searcher import Searcher
     from hovw_core.watching.state import open_state
@@ -122,7 +124,7 @@ def main(
             watch = Watch(Searcher(opened), state, Rules(**rules))
             outcomes, failed = _look(stream, watch, ids)
             if not catch_up:
-                _deliver(stream, opened, layout, outcomes, failed)
+                _deliver(stream, opened, layout, title, outcomes, failed)
             state.queries |= {outcome.query: outcome.progress for outcome in outcomes}
         state.save()
 
@@ -132,20 +134,11 @@ def _look(
 ) -> tuple[list[Outcome], list[tuple[str, str]]]:
     from hovw_core.errors import HovwError
     from hovw_core.records.jsonl import printable
-    from hovw_core.runtime.parallel import Failure
 
     inputs = stream.items() if stream.inputs or stream.files_from or not ids else ()
     queries: Iterable[Any] = chain(map(printable, ids), inputs)
-    outcomes, failed = [], []
-    with closing(batch_of(stream).map(watch.look, queries)) as results:
-        for query, result in results:
-            if isinstance(result, Failure):
-                where = query if isinstance(query, str) else query.where
-                stream.report(where, result.error)
-                failed.append((where, str(result.error)))
-            else:
-                stream.done += 1
-                outcomes.append(result)
+    failed: list[tuple[str, str]] = []
+    outcomes = list(stream.answers(watch.look, queries, failed))
     if not (outcomes or failed):
         raise HovwError("the portfolio is empty, so nothing is being watched")
     return outcomes, failed
@@ -154,30 +147,32 @@ def _look(
 def _deliver(
     stream: Stream,
     index: Reader,
-    layout: str | None,
+    layout: str,
+    title: str,
     outcomes: list[Outcome],
     failed: list[tuple[str, str]],
 ) -> None:
     from hovw_core.search.formats import Layout
+    from hovw_core.search.stream import HitStream
 
-    news = [outcome for outcome in outcomes if outcome.hits]
-    if not news:
+    if not any(outcome.hits for outcome in outcomes):
         return
-    on_terminal = stream.output in (None, "-") and sys.stdout is not None and sys.stdout.isatty()
-    usual = _SUFFIXES.get(Path(stream.output or "").suffix.lower(), "jsonl")
-    layout = layout or ("table" if on_terminal else usual)
-    with index.snapshot(searchable=False) as snapshot:
-        if layout == "html":
-            from hovw_core.report.content import gather
-            from hovw_core.report.page import as_html
+    with open_output(stream.output) as output, index.snapshot(searchable=False) as snapshot:
+        if layout in REPORT_FORMATS:
+            from hovw_core.report.occasion import Occasion, now
+            from hovw_core.report.writing import collect, render
 
-            hits = (hit for outcome in news for hit in outcome.hits)
-            text = as_html(gather(snapshot, hits, failed, "Trademark watch report"))
+            quiet = [outcome.query for outcome in outcomes if not outcome.hits]
+            occasion = Occasion.of(snapshot, title=title, searched_at=now(), quiet_queries=quiet)
+            occasion.add_unsearched(failed, stream.passed_over())
+            hits = collect((hit for outcome in outcomes for hit in outcome.hits), layout)
+            output.write(render(snapshot, hits, layout, occasion))
         else:
-            writer = Layout(layout, snapshot.fields())
-            text = writer.header() + b"".join(writer.encode(new.query, new.hits) for new in news)
-    with open_output(stream.output) as output:
-        output.write(text)
+            encoder = Layout(layout, snapshot.fields())
+            lines = HitStream(output, encoder)
+            for outcome in outcomes:
+                lines.add(encoder.encode(outcome.query, outcome.hits) if outcome.hits else b"")
+            lines.finish(len(failed))
         output.flush()
         with suppress(OSError):  # pipes cannot be synced
             os.fsync(output.fileno())

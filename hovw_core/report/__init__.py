@@ -1,3 +1,4 @@
 """Hits as something to hand over: an HTML file, or a PNG contact sheet."""
 
 DEFAULT_TITLE = "Trademark similarity report"
+REPORT_FORMATS = ("html", "png")

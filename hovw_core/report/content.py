@@ -1,38 +1,26 @@
 """What a report says, whatever it is written as."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..errors import BadImageError, HovwError
+from ..errors import BadImageError
 from ..index.snapshot import Snapshot
-from ..records.jsonl import dumps, printable
+from ..records.jsonl import dumps
 from ..search.formats import Hit, plain
-from . import DEFAULT_TITLE
-from .figures import Figure, mark_figure, query_figure
+from . import claims
+from .figures import Figure, digest_of, mark_figure, query_figure
 from .hits import is_box
+from .occasion import Occasion
 
-MAX_HITS = 50_000
-
-_SETTINGS = {
-    "k": "the {} nearest marks",
-    "where": "only marks with {}",
-    "max_distance": "distance at most {}",
-    "max_chance": "chance at most {}",
-    "region": "only the dashed region of the query (x, y, width, height: {})",
-    "whole_only": "whole marks only, not their parts",
-    "exhaustive": "every mark compared",
-    "expand": "widened to marks that resemble the best hits",
-    "channel": "ranked by {} alone",
-    "after_key": "only marks added since the last run",
-    "ticked": "a selection of the hits",
-    "own": "leaving out marks with {}",
-    "own_field": "leaving out marks with the query's {}",
-}
+_GONE = "no longer in the index"
+_REPLACED = "its picture has been replaced since the search, so none is shown"
 
 
 class Found(NamedTuple):
     hit: Hit
+    query_figure: Figure | None  # of the page that matched
     figure: Figure | None
     notes: Sequence[str]
 
@@ -44,6 +32,7 @@ class Search:
     query: str
     meta: dict[str, Any]
     settings: list[str]
+    scope: str
     region: Sequence[float] | None
     notes: list[str]
     figure: Figure | None = None
@@ -52,66 +41,50 @@ class Search:
 
 @dataclass
 class Report:
-    title: str
-    index_name: str
-    index: dict[str, Any]  # as hovw-index info gives it
-    failed_marks: Sequence[tuple[str, str]]
-    failed_queries: Sequence[tuple[str, str]]
+    occasion: Occasion
+    facts: dict[str, str]
+    cautions: list[str]
     searches: list[Search] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # about pictures that are missing
 
-    @property
-    def changed(self) -> str:
-        return str(self.index["changed"])[:16].replace("T", " ") + " UTC"
 
-
-def gather(
-    snapshot: Snapshot,
-    hits: Iterable[Hit],
-    failures: Sequence[tuple[str, str]] = (),
-    title: str = DEFAULT_TITLE,
-    read_files: bool = True,
-) -> Report:
-    """The report of checked hits. Unless `read_files`, no path that a hit names is opened."""
-    name = printable(snapshot.folder.absolute().name)
-    report = Report(title, name, snapshot.info(), snapshot.failures(), failures)
-    marks: dict[str, tuple[Figure | None, Sequence[str]]] = {}
-    gone: list[str] = []
-    for group in _by_search(hits):
+def gather(snapshot: Snapshot, hits: Iterable[Hit], occasion: Occasion) -> Report:
+    """The report of checked hits. One without an `id` stands for a query that found nothing."""
+    groups = _by_search(hits)
+    report = Report(
+        occasion, claims.facts(occasion, groups), list(claims.cautions(occasion, groups))
+    )
+    marks: dict[tuple[Any, ...], tuple[Figure | None, Sequence[str]]] = {}
+    for group in groups:
         search = _search(group[0])
-        try:
-            search.figure = query_figure(snapshot, group, read_files)
-        except BadImageError as error:
-            search.notes.append(f"no picture: {error}")
-            if "query_source" in group[0]:
-                report.warnings.append(f"{search.query}: no picture of the query: {error}")
-        for hit in group:
-            if hit["id"] not in marks:
-                if (key := snapshot.key_of(hit["id"])) is None:
-                    gone.append(hit["id"])
-                    marks[hit["id"]] = None, ["no longer in the index"]
-                else:
-                    mark = snapshot.marks([key])[0]
-                    figure = mark_figure(snapshot, mark, read_files)
-                    marks[hit["id"]] = figure, mark.get("notes", ())
-            search.found.append(Found(hit, *marks[hit["id"]]))
+        pages = _query_pages(snapshot, group, search, report)
+        search.figure = pages[group[0].get("query_page")]
+        for hit in group if "id" in group[0] else ():
+            version = hit["id"], hit.get("digest"), hit.get("page"), "searched" in hit
+            if version not in marks:
+                marks[version] = _mark(snapshot, hit, occasion.read_files)
+            search.found.append(Found(hit, pages[hit.get("query_page")], *marks[version]))
         report.searches.append(search)
-    if gone:
-        report.warnings.append(
-            f"{len(gone):,} of {len(marks):,} marks, such as {gone[0]}, are not in {name}; "
-            "is it the index that was searched?"
-        )
+    for note, trouble in (
+        (_GONE, f"are not in {occasion.index_name}; is it the index that was searched?"),
+        (_REPLACED, "have had their pictures replaced since the search; search again"),
+    ):
+        if ids := [version[0] for version, (_, notes) in marks.items() if note in notes]:
+            share = f"{len(ids):,} of {len(marks):,}"
+            report.warnings.append(f"{share} marks, such as {ids[0]}, {trouble}")
     return report
 
 
-def _by_search(hits: Iterable[Hit]) -> Iterable[list[Hit]]:
-    searches: dict[bytes, list[Hit]] = {}
-    for count, hit in enumerate(hits):
-        if count == MAX_HITS:
-            raise HovwError(f"a report holds at most {MAX_HITS:,} hits; give a smaller -k")
-        asked = {name: hit.get(name) for name in ("query", "query_source", "settings")}
-        searches.setdefault(dumps(asked), []).append(hit)
-    return searches.values()
+def _by_search(hits: Iterable[Hit]) -> list[list[Hit]]:
+    """A search that was made twice is shown twice."""
+    searches: dict[tuple[bytes, int], list[Hit]] = {}
+    seen: Counter[tuple[bytes, str | None]] = Counter()
+    for hit in hits:
+        names = "query", "query_source", "query_meta", "settings", "searched"
+        asked = dumps({name: hit.get(name) for name in names} | {"found": "id" in hit})
+        seen[asked, hit.get("id")] += 1
+        searches.setdefault((asked, seen[asked, hit.get("id")]), []).append(hit)
+    return list(searches.values())
 
 
 def _search(hit: Hit) -> Search:
@@ -119,19 +92,32 @@ def _search(hit: Hit) -> Search:
     return Search(
         hit["query"],
         hit.get("query_meta", {}),
-        list(_in_words(settings)),
+        list(claims.settings_in_words(settings)),
+        claims.scope_in_words(hit.get("searched")),
         settings["region"] if is_box(settings.get("region")) else None,
         [plain(note) for note in hit.get("query_notes", ())],
     )
 
 
-def _in_words(settings: Mapping[str, Any]) -> Iterator[str]:
-    for name, value in settings.items():
-        if (name, value) == ("k", "all"):
-            yield "any number of hits"
-        elif (name, value) == ("k", 1):
-            yield "the nearest mark"
-        else:
-            values = value if isinstance(value, list | tuple) else [value]
-            text = {"where": " and ", "own": " or "}.get(name, ", ").join(map(plain, values))
-            yield _SETTINGS[name].format(text) if name in _SETTINGS else f"{name}: {text}"
+def _query_pages(
+    snapshot: Snapshot, hits: Sequence[Hit], search: Search, report: Report
+) -> dict[int | None, Figure | None]:
+    figures: dict[int | None, Figure | None] = dict.fromkeys(hit.get("query_page") for hit in hits)
+    for page in figures:
+        of_page = [hit for hit in hits if hit.get("query_page") == page]
+        try:
+            figures[page] = query_figure(snapshot, of_page, report.occasion.read_files)
+        except BadImageError as error:
+            if (note := f"no picture: {error}") not in search.notes:
+                search.notes.append(note)
+                report.warnings.append(f"{search.query}: no picture of the query: {error}")
+    return figures
+
+
+def _mark(snapshot: Snapshot, hit: Hit, read_files: bool) -> tuple[Figure | None, Sequence[str]]:
+    if (key := snapshot.key_of(hit["id"])) is None:
+        return None, [_GONE]
+    mark = snapshot.marks([key])[0]
+    if "searched" in hit and hit.get("digest") != digest_of(mark):
+        return None, [_REPLACED]
+    return mark_figure(snapshot, mark, hit.get("page"), read_files), mark.get("notes", ())

@@ -35,43 +35,64 @@ def figure_of(
     return Figure(encode_picture(pixels, ".jpg", _QUALITY), tuple(crop or (0, 0, *size)))
 
 
-def mark_figure(snapshot: Snapshot, mark: Mapping[str, Any], read_files: bool) -> Figure | None:
-    jpeg = snapshot.thumbnail(mark["key"])
+def digest_of(mark: Mapping[str, Any]) -> str | None:
+    digest: str | None = mark.get("source", {}).get("digest")
+    return digest
+
+
+def mark_figure(
+    snapshot: Snapshot, mark: Mapping[str, Any], page: int | None, read_files: bool
+) -> Figure | None:
+    """The stored picture if it is of that page, and otherwise the mark's file."""
+    stored = page is None or page == mark.get("page", 1)
+    jpeg = snapshot.thumbnail(mark["key"]) if stored else None
     if jpeg and is_box(mark.get("crop")):
         return Figure(jpeg, tuple(mark["crop"]))
     try:
         if jpeg:
             return figure_of(jpeg, MARK_SIDE)
-        return _from_file(mark.get("source", {}), MARK_SIDE) if read_files else None
+        page = page or mark.get("page")
+        return _from_file(mark.get("source", {}), MARK_SIDE, page) if read_files else None
     except BadImageError:
         return None
 
 
-def query_figure(snapshot: Snapshot, hits: Sequence[Mapping[str, Any]], read_files: bool) -> Figure:
-    """The picture that was searched for. BadImageError says why it cannot be had."""
+def query_figure(
+    snapshot: Snapshot, hits: Sequence[Mapping[str, Any]], read_files: bool
+) -> Figure | None:
+    """The picture or page that was searched for, if the query had one.
+
+    BadImageError says why it cannot be had.
+    """
     for hit in hits:
         if carried := hit.get("query_thumbnail"):
             try:
                 return figure_of(base64.b64decode(carried["jpeg"]), QUERY_SIDE, carried["crop"])
             except ValueError:
                 raise BadImageError("its thumbnail is damaged") from None
-    source, problem = hits[0].get("query_source", {}), "the hits do not say where it is"
+    hit = hits[0]
+    source, page = hit.get("query_source", {}), hit.get("query_page")
+    problem = "the hits do not say where it is" if source else None
     if read_files and source:
         try:
-            return _from_file(source, QUERY_SIDE, "region" not in hits[0].get("settings", {}))
+            return _from_file(source, QUERY_SIDE, page, "region" not in hit.get("settings", {}))
         except BadImageError as error:
             problem = str(error)
-    if (key := snapshot.key_of(hits[0]["query"])) is not None:
+    digest = source.get("digest") or hit.get("query_digest")
+    key = snapshot.key_of(hit["query"])
+    if key is not None and (digest or hit.get("query_indexed")):
         mark = snapshot.marks([key])[0]
-        same = source.get("digest", "") == mark.get("source", {}).get("digest")
-        if (same or hits[0].get("query_indexed")) and (
-            figure := mark_figure(snapshot, mark, read_files)
-        ):
+        if digest and digest != digest_of(mark):
+            if hit.get("query_indexed"):
+                problem = "it has been replaced since the search"
+        elif figure := mark_figure(snapshot, mark, page, read_files):
             return figure
-    raise BadImageError(problem)
+    if problem:
+        raise BadImageError(problem)
+    return None
 
 
-def _from_file(source: Mapping[str, Any], side: int, trim: bool = True) -> Figure:
+def _from_file(source: Mapping[str, Any], side: int, page: int | None, trim: bool = True) -> Figure:
     try:
         image = ImageSource.from_record({"id": "", "source": source})
     except BadRecordError:
@@ -80,14 +101,12 @@ def _from_file(source: Mapping[str, Any], side: int, trim: bool = True) -> Figur
         raise BadImageError(f"there is no file {image.path} here")
     if source.get("digest") != image.digest:
         raise BadImageError("the file has changed since the search")
-    if not trim:
-        return figure_of(image.read(), side, untrusted=False)
     # A mark may be a small part of a scanned page.
-    pixels, size = display_picture(image.read(), 3 * side)
+    pixels, size = display_picture(image.read(), 3 * side if trim else side, page)
     differs = difference(pixels, tuple(np.ravel(pixels[0, 0]).tolist())) > _NOISE
     x, y, width, height = cv2.boundingRect(differs.view(np.uint8))
-    if not width:
-        return figure_of(image.read(), side, untrusted=False)
+    if not (trim and width):
+        return Figure(encode_picture(shrink(pixels, side), ".jpg", _QUALITY), (0, 0, *size))
     margin = max(width, height) // 40 + 1
     x, y = max(x - margin, 0), max(y - margin, 0)
     mark = pixels[y : y + height + 2 * margin, x : x + width + 2 * margin]

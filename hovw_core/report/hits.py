@@ -23,12 +23,19 @@ def _of(kind: type) -> Callable[[Any], bool]:
     return lambda value: isinstance(value, kind)
 
 
+def _counts(*names: str) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, dict) and all(type(value.get(n)) is int for n in names)
+
+
 _REQUIRED = ("query", "id", "rank", "distance")
 _HIT = {
-    **dict.fromkeys(("query", "id"), _of(str)),
+    **dict.fromkeys(("query", "id", "digest", "query_digest"), _of(str)),
+    **dict.fromkeys(("page", "query_page"), _of(int)),
     **dict.fromkeys(("rank", "distance", "chance"), is_number),
     **dict.fromkeys(("match", "meta", "settings", "query_meta", "query_source"), _of(dict)),
     "query_notes": _of(list),
+    "searched": _counts("marks", "of"),
+    "run": _counts("queries", "failed", "hits"),
     "query_thumbnail": lambda value: (
         isinstance(value, dict) and isinstance(value.get("jpeg"), str) and is_box(value.get("crop"))
     ),

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 
 import jinja2
 
 from .. import __version__
 from ..search.formats import plain
 from ..search.reasons import likeness, odds, reason
+from .claims import counted
 from .content import Report
 from .figures import Figure
 
@@ -18,14 +20,15 @@ def as_html(report: Report) -> bytes:
     # Each picture is stored once, however often it is shown.
     numbers: dict[Figure, int] = {}
     for search in report.searches:
-        for figure in (search.figure, *(found.figure for found in search.found)):
+        pairs = ((found.query_figure, found.figure) for found in search.found)
+        for figure in chain([search.figure], *pairs):
             if figure:
                 numbers.setdefault(figure, len(numbers))
     hits = [found.hit for search in report.searches for found in search.found]
     text = _template().render(
         report=report,
+        occasion=report.occasion,
         numbers=numbers,
-        hit_count=len(hits),
         graded=any("chance" in hit for hit in hits),
         listed=_LISTED_FAILURES,
         version=__version__,
@@ -39,10 +42,6 @@ def _grown(box: Sequence[float], share: float) -> list[float]:
     return [round(side, 1) for side in sides]
 
 
-def _counted(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"
-
-
 @cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
@@ -52,6 +51,6 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        plain=plain, likeness=likeness, odds=odds, reason=reason, grown=_grown, counted=_counted
+        plain=plain, likeness=likeness, odds=odds, reason=reason, grown=_grown, counted=counted
     )
     return environment.get_template("report.html")

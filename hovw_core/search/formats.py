@@ -67,10 +67,10 @@ def _cells(hit: Hit, fields: Sequence[str]) -> list[Any]:
 
 
 def trec_rows(hits: Iterable[Hit]) -> str:
-    """trec_eval sorts by falling score, and splits on white space, which is percent-encoded."""
+    """trec_eval sorts by falling score, splits on white space and takes # for a comment."""
 
     def word(name: str) -> str:
-        return re.sub(r"[\s%]", lambda found: quote(found[0]), name)
+        return re.sub(r"[\s%#]", lambda found: quote(found[0]), name)
 
     return "".join(
         f"{word(hit['query'])} Q0 {word(hit['id'])} {hit['rank']} {0 - hit['distance']:.6f} hovw\n"

@@ -20,11 +20,16 @@ _SOME_CHANCE = 2e-3
 def reason(hit: Mapping[str, Any]) -> str:
     """Such as "device inside a frame in the query, reversed, turned 90 degrees clockwise".
 
-    Empty for a hit without a `match`.
+    Empty for a hit without a `match` or a page.
     """
-    match = hit.get("match")
+    owners = {"query_page": "the query", "page": "this mark"}
+    pages = [f"page {hit[name]} of {owner}" for name, owner in owners.items() if hit.get(name)]
+    return ", ".join(filter(None, [*_match_in_words(hit.get("match")), *pages]))
+
+
+def _match_in_words(match: Mapping[str, Any] | None) -> list[str]:
     if not match:
-        return ""
+        return []
     if match.get("channel") == "tree":
         words = ["similar pieces, rearranged"]
     else:
@@ -35,7 +40,7 @@ def reason(hit: Mapping[str, Any]) -> str:
     words.append(_turn(match.get("rotation") or 0))
     if match.get("skewed"):
         words.append("stretched or slanted")
-    return ", ".join(filter(None, words))
+    return words
 
 
 def likeness(hit: Mapping[str, Any]) -> str:

@@ -16,14 +16,14 @@ from ..index.snapshot import Snapshot
 from ..inputs.images import ImageSource
 from ..pipeline import Settings, advance
 from ..records.jsonl import printable
-from ..report.content import gather
 from ..report.figures import figure_of
-from ..report.page import as_html
-from ..report.sheet import as_sheet
+from ..report.occasion import Occasion, now
+from ..report.writing import render
 from ..search.formats import Hit, Layout
 from ..search.options import SearchOptions
 from ..search.reasons import likeness, odds, reason
 from ..search.searcher import Searcher
+from ..search.stream import run_tally
 
 _PICTURE_SIDE = 720
 _PART_MARGIN = 2  # pixels of a layer
@@ -73,9 +73,12 @@ class Desk:
                 hits = found[offset:]
                 if hits and "query_thumbnail" in found[0]:
                     hits[0]["query_thumbnail"] = found[0]["query_thumbnail"]
+            if hits:
+                hits[-1]["run"] = run_tally(1, 0, offset + len(hits))
             marks = snapshot.marks([_key(snapshot, hit["id"]) for hit in hits])
             for hit, mark in zip(hits, marks, strict=True):
-                hit.pop("query_source", None)
+                if digest := hit.pop("query_source", {}).get("digest"):
+                    hit["query_digest"] = digest
                 hit |= {"reason": reason(hit), "likeness": likeness(hit), "odds": odds(hit)}
                 hit |= _picture(snapshot, mark)
             return {"hits": hits, "marks": snapshot.count, "changed": snapshot.state.changed}
@@ -85,8 +88,8 @@ class Desk:
             if layout == "csv":
                 writer = Layout(layout, snapshot.fields())
                 return writer.header() + writer.encode("", hits)
-            report = gather(snapshot, hits, title=title, read_files=False)
-        return as_html(report) if layout == "html" else as_sheet(report)
+            occasion = Occasion.of(snapshot, title=title, exported_at=now(), read_files=False)
+            return render(snapshot, hits, layout, occasion)
 
 
 def upload(data: bytes, name: str) -> ImageSource:

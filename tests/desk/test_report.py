@@ -43,6 +43,10 @@ def test_reasons(match, words):
     assert reason({"match": {"part": "whole", "query_part": "whole"} | match}) == words
 
 
+def test_a_reason_names_the_pages():
+    assert reason({"page": 2, "query_page": 3}) == "page 3 of the query, page 2 of this mark"
+
+
 def test_grades_need_a_chance():
     assert (reason({}), likeness({"distance": 0}), odds({})) == ("", "", "")
     hit = {"distance": 0.3, "chance": 8.1e-5}
@@ -58,9 +62,9 @@ def test_a_report_is_complete_and_self_contained(built, hits, invoke):
     for hit in found:
         assert reason(hit) in text
         assert hit["meta"]["owner"] in text
-    assert "12 marks" in text
+    assert "<dd>12 marks" in text
+    assert 'class="warning"' not in text
     assert "only marks with status=live" in text
-    assert re.search(r"\d{4}-\d\d-\d\d \d\d:\d\d UTC", text)
     assert not re.search(r'<script|<link|src=|url\(|href="(?!#|data:)', text)
     assert invoke("hovw-report", built, input=hits).stdout == text
 

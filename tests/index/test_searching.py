@@ -12,6 +12,7 @@ from PIL import Image
 
 import hovw_core
 from hovw_core import BadImageError, BuildOptions, Index, OptionError, SearchOptions
+from hovw_core.search.formats import trec_rows
 
 
 def lines(result):
@@ -196,6 +197,11 @@ def test_csv_keeps_formulas_as_text(invoke, awkward):
     text = invoke("hovw-search", awkward, "--id", "m2", "--format", "csv").stdout
     _, row = csv.DictReader(io.StringIO(text))
     assert (row["id"][:5], row["owner"], row["classes"]) == ("'=1+1", "'@SUM(A1)", "09; 42")
+
+
+def test_trec_hides_no_query_in_a_comment():
+    line = trec_rows([{"query": "#1 a%", "id": "no#2", "rank": 1, "distance": 0.5}])
+    assert line == "%231%20a%25 Q0 no%232 1 -0.500000 hovw\n"
 
 
 def test_trec_has_six_columns_and_falling_scores(invoke, awkward):

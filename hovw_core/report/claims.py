@@ -1,0 +1,126 @@
+"""What a report states about its search, in words. It states only what is known."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ..search.formats import Hit, plain
+from .occasion import Occasion
+
+_INCOMPLETE = "This report is incomplete"
+_UNKNOWN = "not recorded"
+_SETTINGS = {
+    "k": "the {} nearest marks",
+    "where": "only marks with {}",
+    "max_distance": "distance at most {}",
+    "max_chance": "chance at most {}",
+    "region": "only the dashed region of the query (x, y, width, height: {})",
+    "whole_only": "whole marks only, not their parts",
+    "exhaustive": "every mark compared",
+    "expand": "widened to marks that resemble the best hits",
+    "channel": "ranked by {} alone",
+    "after_key": "only marks added since the last run",
+    "ticked": "a selection of the hits",
+    "own": "leaving out marks with {}",
+    "own_field": "leaving out marks with the query's {}",
+}
+
+
+def counted(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"
+
+
+def settings_in_words(settings: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in settings.items():
+        if (name, value) == ("k", "all"):
+            yield "any number of hits"
+        elif (name, value) == ("k", 1):
+            yield "the nearest mark"
+        else:
+            values = value if isinstance(value, list | tuple) else [value]
+            text = {"where": " and ", "own": " or "}.get(name, ", ").join(map(plain, values))
+            yield _SETTINGS[name].format(text) if name in _SETTINGS else f"{name}: {text}"
+
+
+def scope_in_words(searched: Mapping[str, Any] | None) -> str:
+    """Such as "7 of 12 marks"."""
+    if not searched:
+        return ""
+    size = counted(searched["of"], "mark", "marks")
+    return size if searched["marks"] == searched["of"] else f"{searched['marks']:,} of {size}"
+
+
+def facts(occasion: Occasion, searches: Sequence[Sequence[Hit]]) -> dict[str, str]:
+    """The head of a report."""
+    queries = counted(len(searches) + len(occasion.quiet_queries), "query", "queries")
+    hits = counted(sum("id" in hit for search in searches for hit in search), "hit", "hits")
+    stated = {
+        "Searched": f"{queries}, {hits}",
+        "Date of search": _minute(occasion.searched_at) if occasion.searched_at else _UNKNOWN,
+        "Index": occasion.index_name,
+        "Size when searched": _size(occasion, searches),
+    }
+    if occasion.searched_at and occasion.index["changed"]:
+        stated["Last changed"] = _minute(occasion.index["changed"])
+    if occasion.exported_at:
+        stated["Exported"] = _minute(occasion.exported_at)
+    return stated
+
+
+def cautions(occasion: Occasion, searches: Sequence[Sequence[Hit]]) -> Iterator[str]:
+    """Why silence in this report may not mean that there is no conflict."""
+    yield from occasion.cautions
+    scopes = [search[0].get("searched") for search in searches]
+    if any(
+        scope.get("unfinished") if scope else not occasion.index["complete"] for scope in scopes
+    ):
+        yield "The build of the index had not finished, so marks were missing from it."
+    if unasked := sum(scope["marks"] == 0 for scope in scopes if scope):
+        queries = counted(unasked, "query was", "queries were")
+        yield f"{queries} compared with no mark: the index is empty, or none meets the filters."
+    if not all(scopes):
+        yield (
+            "Some or all of these hits come from an older release or another program. They do not "
+            "say whether the search finished, which queries found nothing, how large the index "
+            "was, or whether a picture shown here has been replaced since."
+        )
+
+
+def gaps_in_saved(hits: Sequence[Hit], named_failures: int) -> Iterator[str]:
+    """What a stream of hits leaves out, by the tally on the last hit of each finished run."""
+    if not hits:
+        yield f"{_INCOMPLETE}. No hits were given: the search failed, or found nothing."
+        return
+    hits = [hit for hit in hits if "searched" in hit]  # older hits have no tally
+    queries, failed, expected = (
+        sum(hit["run"][name] for hit in hits if "run" in hit)
+        for name in ("queries", "failed", "hits")
+    )
+    if len(hits) < expected:
+        yield f"{_INCOMPLETE}: it shows {len(hits):,} of the {expected:,} hits that were found."
+    elif len(hits) > expected:
+        yield (
+            f"{_INCOMPLETE}: the search did not finish, or only some of its hits were kept. "
+            "Queries and hits may be missing."
+        )
+    elif (empty := queries - failed - sum(hit["rank"] == 1 for hit in hits)) > 0:
+        more = counted(empty, "more query", "more queries")
+        yield f"{more}, not named in the hits, found nothing."
+    if failed > named_failures:
+        unread = counted(failed - named_failures, "query", "queries")
+        yield f"{_INCOMPLETE}: {unread}, not named in the hits, could not be searched."
+
+
+def _size(occasion: Occasion, searches: Sequence[Sequence[Hit]]) -> str:
+    if not all("searched" in search[0] for search in searches):
+        return _UNKNOWN
+    sizes = [search[0]["searched"]["of"] for search in searches]
+    if not sizes:
+        if not occasion.searched_at:
+            return _UNKNOWN
+        sizes = [occasion.index["marks"]]
+    largest = counted(max(sizes), "mark", "marks")
+    return largest if min(sizes) == max(sizes) else f"{min(sizes):,} to {largest}"
+
+
+def _minute(moment: object) -> str:
+    return str(moment)[:16].replace("T", " ") + " UTC"

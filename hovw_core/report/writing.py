@@ -1,0 +1,42 @@
+"""The one way from hits to a report's bytes, for every command and the server."""
+
+import logging
+from collections.abc import Iterable, Sequence
+
+from ..errors import HovwError
+from ..index.snapshot import Snapshot
+from ..search.formats import Hit
+from .content import gather
+from .occasion import Occasion
+
+log = logging.getLogger("hovw")
+
+MAX_HITS = 50_000
+MAX_TILES = 2200
+
+
+def collect(hits: Iterable[Hit], layout: str) -> list[Hit]:
+    """All of them, or an error as soon as they are too many for the layout."""
+    kept: list[Hit] = []
+    for hit in hits:
+        kept.append(hit)
+        if layout == "png" and len(kept) > MAX_TILES:
+            raise HovwError(f"a contact sheet holds at most {MAX_TILES:,} hits; write HTML")
+        if len(kept) > MAX_HITS:
+            raise HovwError(f"a report holds at most {MAX_HITS:,} hits; give a smaller -k")
+    return kept
+
+
+def render(snapshot: Snapshot, hits: Sequence[Hit], layout: str, occasion: Occasion) -> bytes:
+    """An "html" report or a "png" contact sheet of collected hits."""
+    report = gather(snapshot, hits, occasion)
+    if occasion.read_files:  # else they are a visitor's, and no news for the server's log
+        for warning in report.warnings:
+            log.warning("%s", warning)
+    if layout == "png":
+        from .sheet import as_sheet
+
+        return as_sheet(report)
+    from .page import as_html
+
+    return as_html(report)

@@ -1,4 +1,4 @@
-"""Tables as people save them: CSV, TSV and JSON Lines in, spreadsheet-safe CSV out."""
+"""Tables as people save them: CSV, TSV, workbooks and JSON Lines in, spreadsheet-safe CSV out."""
 
 import csv
 import io
@@ -8,11 +8,13 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import IO, Any
+from typing import Any
 
 from ..errors import BadRecordError, HovwError
-from ..limits import MAX_LINE_BYTES, MIB
+from ..limits import MAX_FILE_BYTES, MIB
 from ..records.jsonl import Line, input_name, open_binary
+from .decoding import START_BYTES, text_lines
+from .workbooks import SIGNATURES, Cells, visible_sheets
 
 Row = dict[str, Any]
 
@@ -39,7 +41,14 @@ def read_table(
     """
     name = input_name(path)
     with open_binary(path) as stream:
-        lines = _text_lines(name, stream)
+        start = stream.read(START_BYTES)
+        if start.startswith(SIGNATURES):
+            data = start + stream.read(MAX_FILE_BYTES)
+            if len(data) > MAX_FILE_BYTES:
+                raise BadTableError(f"{name}: over the limit of {MAX_FILE_BYTES // MIB} MiB")
+            yield from _workbook_rows(name, data, keys, headerless)
+            return
+        lines = text_lines(name, start, stream)
         head = list(itertools.islice(lines, HEADER_SEARCH_LINES))
         first = next((line.strip() for line in head if line.strip()), "")
         if first == "[" or first.startswith("[{") or any(map(_JSON_START.match, head[:3])):
@@ -81,20 +90,6 @@ def _clean(cell: str) -> str:
     return cell[1:] if cell.startswith(_GUARDED_STARTS) else cell
 
 
-def _text_lines(path: str, stream: IO[bytes]) -> Iterator[str]:
-    text = io.TextIOWrapper(stream, "utf-8", newline="")
-    try:
-        while line := text.readline(MAX_LINE_BYTES):
-            if len(line) == MAX_LINE_BYTES:
-                raise BadTableError(f"{path}: a line is over the limit of {len(line) // MIB} MiB")
-            yield line.removeprefix("\ufeff")  # on any line, since files get joined
-    except UnicodeDecodeError:
-        raise BadTableError(f'{path}: not UTF-8 text; save the table as "CSV UTF-8"') from None
-    finally:
-        if not stream.closed:
-            text.detach()  # or it would close standard input
-
-
 def _json_rows(path: str, lines: Iterable[str]) -> Iterator[tuple[int, Row]]:
     for line, text in enumerate(lines, 1):
         if not text.strip():
@@ -119,33 +114,70 @@ def _separated_rows(
     keys: Collection[str],
     headerless: Sequence[str],
 ) -> Iterator[tuple[int, Row]]:
-    skipped, separator = _find_header(head, keys) or _find_headerless(path, head, keys, headerless)
-    reader = csv.reader(
-        itertools.chain(head[max(skipped, 0) :], rest),
-        delimiter=separator,
-        skipinitialspace=True,
-        strict=True,
-    )
-    before = max(skipped, 0)
-    line = before + 1
+    splits = ((n, mark, _split(line, mark)) for n, line in enumerate(head) for mark in _SEPARATORS)
+    header = _find_header(splits, keys)
+    if header:
+        skipped, separator = header
+    else:
+        first = next(line for line in head if line.strip())
+        skipped, separator = 0, max(_SEPARATORS, key=lambda mark: len(_split(first, mark)))
+        _require_data(path, _split(first, separator), first, keys, headerless)
+    cells = _csv_cells(path, itertools.chain(head[skipped:], rest), separator, skipped)
+    yield from _named_rows(path, next(cells)[1] if header else headerless, cells, separator)
+
+
+def _csv_cells(path: str, lines: Iterable[str], separator: str, skipped: int) -> Cells:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = skipped + 1
     try:
-        headings = [_clean(cell) for cell in next(reader)] if skipped >= 0 else list(headerless)
-        columns = _columns(path, headings)
-        line = before + reader.line_num + 1
-        for raw in reader:
-            cells = [_clean(cell) for cell in raw]
-            if any(cells[len(columns) :]):
-                raise BadTableError(
-                    f"{path}:{line}: {len(cells)} cells under {len(columns)} columns; "
-                    f"put quotes around a cell that contains {separator!r}"
-                )
-            if any(cells) and cells != headings:  # joined files repeat their header
-                yield line, {name: cell for name, cell in zip(columns, cells, strict=False) if cell}
-            line = before + reader.line_num + 1
+        for cells in reader:
+            yield line, cells
+            line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise BadTableError(
             f"{path}:{line}: {error}; a quote is unbalanced, or the file is cut off"
         ) from None
+
+
+def _workbook_rows(
+    path: str, data: bytes, keys: Collection[str], headerless: Sequence[str]
+) -> Iterator[tuple[int, Row]]:
+    sheets = visible_sheets(path, data)
+    headers = {}
+    for name, rows in sheets.items():
+        head = itertools.islice(rows(), HEADER_SEARCH_LINES)
+        if header := _find_header(((line, "", cells) for line, cells in head), keys):
+            headers[name] = header[0]
+    if len(headers) > 1:
+        raise BadTableError(
+            f"{path}: the sheets {', '.join(map(repr, headers))} each hold a table; "
+            "keep one, or hide the others"
+        )
+    for name, line in headers.items():
+        cells = itertools.islice(sheets[name](), line - 1, None)
+        yield from _named_rows(path, next(cells)[1], cells)
+        return
+    for rows in sheets.values():
+        if first := next((cells for _, cells in rows() if any(cells)), None):
+            _require_data(path, first, ", ".join(filter(None, first)), keys, headerless)
+            yield from _named_rows(path, headerless, rows())
+            return
+
+
+def _named_rows(
+    path: str, header: Sequence[str], rows: Cells, separator: str = ""
+) -> Iterator[tuple[int, Row]]:
+    headings = [_clean(cell) for cell in header]
+    columns = _columns(path, headings)
+    for line, raw in rows:
+        cells = [_clean(cell) for cell in raw]
+        if any(cells[len(columns) :]):
+            fix = f"; put quotes around a cell that contains {separator!r}" if separator else ""
+            raise BadTableError(
+                f"{path}:{line}: {len(cells)} cells under {len(columns)} columns{fix}"
+            )
+        if any(cells) and cells != headings:  # joined files repeat their header
+            yield line, {name: cell for name, cell in zip(columns, cells, strict=False) if cell}
 
 
 def _columns(path: str, headings: list[str]) -> list[str]:
@@ -163,29 +195,28 @@ def _split(line: str, separator: str) -> list[str]:
         return []
 
 
-def _find_header(head: list[str], keys: Collection[str]) -> tuple[int, str] | None:
+def _find_header(
+    splits: Iterable[tuple[int, str, list[str]]], keys: Collection[str]
+) -> tuple[int, str] | None:
     """The header's position and separator. The widest wins: `File,export.csv` may be a title."""
     best, widest = None, 0
-    for position, line in enumerate(head):
-        for separator in _SEPARATORS:
-            names = [column_name(cell) for cell in _split(line, separator) if cell.strip()]
-            is_wider = len(names) > widest
-            # Below a header, a wider row that happens to hold a key's word is data.
-            is_data = best is not None and widest > 2 and position > best[0]
-            if is_wider and not is_data and any(name in keys for name in names):
-                best, widest = (position, separator), len(names)
+    for position, separator, cells in splits:
+        names = [column_name(cell) for cell in cells if cell.strip()]
+        is_wider = len(names) > widest
+        # Below a header, a wider row that happens to hold a key's word is data.
+        is_data = best is not None and widest > 2 and position > best[0]
+        if is_wider and not is_data and any(name in keys for name in names):
+            best, widest = (position, separator), len(names)
     return best
 
 
-def _find_headerless(
-    path: str, head: list[str], keys: Collection[str], columns: Sequence[str]
-) -> tuple[int, str]:
-    first = next(line for line in head if line.strip())
-    separator = max(_SEPARATORS, key=lambda separator: len(_split(first, separator)))
-    cells = [cell for cell in _split(first, separator) if cell.strip()]
-    if 0 < len(cells) <= len(columns) and all(map(_FILE_OR_NUMBER.search, cells)):
-        return -1, separator
-    raise BadTableError(
-        f"{path}: no header row with a column named {', '.join(keys)}; "
-        f"the file starts with {first.strip()[:80]!r}"
-    )
+def _require_data(
+    path: str, first: list[str], shown: str, keys: Collection[str], columns: Sequence[str]
+) -> None:
+    """Without a header, the first row must not look like one of unknown names."""
+    cells = [cell for cell in first if cell.strip()]
+    if not (0 < len(cells) <= len(columns) and all(map(_FILE_OR_NUMBER.search, cells))):
+        raise BadTableError(
+            f"{path}: no header row with a column named {', '.join(keys)}; "
+            f"the file starts with {shown.strip()[:80]!r}"
+        )

@@ -1,13 +1,27 @@
 import csv
 import io
 import os
+from datetime import date, datetime
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hovw_core.errors import HovwError
 from hovw_core.metadata.tables import csv_line, read_table, safe_cell
+
+
+def workbook(**sheets):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name == "Hidden" else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.save(saved)
+    return saved.getvalue()
+
 
 EXPECTED = [
     {"id": "0012", "owner": "Müller, Inc", "design_codes": "26.01.21"},
@@ -28,6 +42,21 @@ FORMS = {
     "joined files": CLEAN.replace("\n0013", "\nid,owner,design_codes\n0013"),
     "decomposed accents": CLEAN.replace("ü", "u\u0308"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
+    "windows-1252": SEMICOLONS.encode("cp1252"),
+    "unicode text": SEMICOLONS.replace(";", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "workbook": workbook(
+        Notes=[["Exported in May"]],
+        Hidden=[["id"], ["old"]],
+        Marks=[
+            [],
+            [None, "Our marks"],
+            [None, "ID", "Owner", "Design\nCodes"],
+            [None, "0012", "Müller, Inc", "26.01.21"],
+            [],
+            [None, "0013", "Acme"],
+        ],
+    ),
     "json lines": '{"ID":"0012","owner":"Müller, Inc","design codes":"26.01.21"}\n\n'
     '{"id":"0013","stage":"tree","meta":{"owner":"Acme","design_codes":null}}\n',
 }
@@ -52,9 +81,27 @@ def test_line_numbers_count_titles_and_cells_of_several_lines(read):
     assert [line for line, _ in read('Title\n\nid,note\n1,"a\nb"\n2,c\n')] == [4, 6]
 
 
+def test_a_workbook_gives_numbers_and_dates_as_they_are_written(read):
+    cells = [85000001, 9, 0.1 + 0.2, date(2024, 2, 1), datetime(2024, 2, 1, 14, 30), True]
+    ((line, row),) = read(workbook(A=[[], ["id", *"abcde"], cells]))
+    assert line == 3
+    assert [*row.values()] == ["85000001", "9", "0.3", "2024-02-01", "2024-02-01 14:30:00", "True"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_table_may_be_longer_than_what_tells_its_encoding(read, monkeypatch, encoding):
+    text = "id,owner\n" + "".join(f"{number},ééé €\n" for number in range(50))
+    for size in range(60, 66):
+        for module in ("tables", "decoding"):
+            monkeypatch.setattr(f"hovw_core.metadata.{module}.START_BYTES", size)
+        assert [row["owner"] for _, row in read(text.encode(encoding))] == ["ééé €"] * 50
+
+
 def test_a_file_without_a_header_takes_the_given_columns(read):
     rows = read("0071,0072\n0073,0074\n", keys=["query"], headerless=["query", "relevant"])
     assert rows[0] == (1, {"query": "0071", "relevant": "0072"})
+    rows = read(workbook(A=[[71, 72]]), keys=["query"], headerless=["query", "relevant"])
+    assert rows == [(1, {"query": "71", "relevant": "72"})]
     with pytest.raises(HovwError, match="no header row"):
         read("left,right\n1,2\n", keys=["query"], headerless=["query", "relevant"])
 
@@ -62,13 +109,17 @@ def test_a_file_without_a_header_takes_the_given_columns(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN.encode("cp1252"), "CSV UTF-8"),
-        (CLEAN.encode("utf-16"), "CSV UTF-8"),
+        ("id,owner\n1,「株式会社」 東京商事\n".encode("shift_jis"), "CSV UTF-8"),
+        (CLEAN.encode("utf-16")[:-1], "CSV UTF-8"),
+        (workbook(Marks=[["id"], [1]])[:900], "cannot be read as a workbook"),
+        (workbook(A=[["id"], [1]], B=[["file"], [2]]), "sheets 'A', 'B' each hold a table"),
+        (workbook(A=[["number", "owner"], [1, "a"]]), "no header row .* 'number, owner'"),
         ("id,owner\n1,Müller, Inc\n", r":2: 3 cells under 2 columns"),
         ('id,owner\n1,"Acme\n2,Bolt\n', r":2: .*quote is unbalanced"),
         ("id,Owner,owner\n1,a,b\n", 'two columns are named "owner"'),
         ("number,owner\n1,a\n", "no header row with a column named id, file"),
     ],
+    ids=lambda value: "table" if isinstance(value, bytes) else None,
 )
 def test_doubtful_tables_are_refused_with_the_cause(read, content, message):
     with pytest.raises(HovwError, match=message):
@@ -95,10 +146,10 @@ def test_no_written_cell_starts_a_formula(cells):
     assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in row)
 
 
-@pytest.mark.parametrize("form", ["clean", "json lines"])
+@pytest.mark.parametrize("form", ["clean", "json lines", "unicode text", "workbook"])
 def test_a_table_may_come_through_a_pipe(form):
     reading, writing = os.pipe()
-    os.write(writing, FORMS[form].encode())
+    os.write(writing, FORMS[form] if isinstance(FORMS[form], bytes) else FORMS[form].encode())
     os.close(writing)
     assert [row for _, row in read_table(f"/dev/fd/{reading}", ["id"])] == EXPECTED
     os.close(reading)

@@ -1,0 +1,59 @@
+"""A table's bytes as lines of text."""
+
+import io
+import logging
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterator
+from typing import IO, Any
+
+from ..errors import HovwError
+from ..limits import MAX_LINE_BYTES, MIB
+
+log = logging.getLogger("hovw")
+
+START_BYTES = 16 * MIB  # by which the encoding is told
+
+
+def text_lines(path: str, start: bytes, rest: IO[bytes]) -> Iterator[str]:
+    """The lines of a stream whose first `START_BYTES` have been read as `start`."""
+    encoding = _encoding(start if len(start) < START_BYTES else start.rpartition(b"\n")[0])
+    unreadable = HovwError(
+        f'{path}: not UTF-8, UTF-16 or Windows-1252 throughout; save the table as "CSV UTF-8"'
+    )
+    if encoding not in ("utf-8", "utf-16le", "utf-16be", "windows-1252"):
+        raise unreadable
+    if encoding == "windows-1252":
+        if start.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)):
+            raise unreadable
+        log.info("%s: not UTF-8, so read as Windows-1252", path)
+    text = io.TextIOWrapper(io.BufferedReader(_Rejoined(start, rest)), encoding, newline="")
+    try:
+        while line := text.readline(MAX_LINE_BYTES):
+            if len(line) == MAX_LINE_BYTES:
+                raise HovwError(f"{path}: a line is over the limit of {len(line) // MIB} MiB")
+            yield line.removeprefix("\ufeff")  # on any line, since files get joined
+    except UnicodeError:
+        raise unreadable from None
+
+
+def _encoding(data: bytes) -> str | None:
+    if data.isascii():  # spares the import
+        return "utf-8"
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).original_encoding
+
+
+class _Rejoined(io.RawIOBase):
+    """A stream with its start put back, since a pipe cannot be rewound."""
+
+    def __init__(self, start: bytes, rest: IO[bytes]) -> None:
+        self._start, self._rest = io.BytesIO(start), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._start.read(len(buffer)) or self._rest.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)

@@ -206,8 +206,7 @@ def _library_messages(program: str) -> Iterator[None]:
             message = self.format(record)
             if message not in shown:
                 say(message, program)
-            if record.levelno == logging.INFO:
-                shown.add(message)
+            shown.add(message)
 
     log, handler = logging.getLogger("hovw"), Handler()
     log.addHandler(handler)

@@ -33,8 +33,9 @@ where_option = click.option(
     "--where",
     multiple=True,
     metavar="CONDITION",
-    help="Only marks whose metadata meets CONDITION, such as class=9,35..42, 'filed>=2020', "
-    "status!=dead or owner~acme. May be repeated; all must hold.",
+    help="Only marks whose metadata meets CONDITION, such as classes=9,35..42, "
+    "'filed>=2020', status!=dead, design_codes=26.01 or owner~acme. "
+    "May be repeated; all must hold.",
 )
 # Their values are the keyword arguments of SearchOptions.
 search_options = stack(

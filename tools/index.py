@@ -259,7 +259,7 @@ def export(stream: Stream, index: Path, where: tuple[str, ...]) -> None:
     """Write the marks as records, which hovw-index and hovw-search read.
 
     \b
-    Example: hovw-index export register.idx --where class=9 | hovw-index build class9.idx
+    Example: hovw-index export register.idx --where classes=9 | hovw-index build class9.idx
     """
     from hovw_core.index.reader import Reader
 

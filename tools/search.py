@@ -66,7 +66,7 @@ def main(
     \b
     Examples:
       hovw-search logos/ query.png
-      hovw-search register.idx query.png -k 50 --where class=9,42 --where status=live
+      hovw-search register.idx query.png -k 50 --where classes=9,42 --where status=live
       hovw-search register.idx portfolio/ -o report.html
     """
     options = SearchOptions(**asked)

@@ -37,7 +37,7 @@ def main(index: Path, max_upload: int, access: Access) -> None:
     \b
     Examples:
       hovw-serve register.idx
-      curl --data-binary @logo.png 'http://127.0.0.1:8460/api/search?k=5&where=class=9'
+      curl --data-binary @logo.png 'http://127.0.0.1:8460/api/search?k=5&where=classes=9'
     """
     from hovw_core.web.search import search_app
 

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from ..metadata.conditions import Condition, parse_condition
 from ..metadata.fields import fold, leaves
-from ..metadata.matching import Among, Between, Test, match
+from ..metadata.lookups import Among, Between, Test
+from ..metadata.matching import match
 from ..metadata.scales import AFTER_ALL_TEXT
 from ..metadata.values import Kind, Value, pieces
 from .database import as_json

@@ -3,7 +3,7 @@
 import re
 
 LAST_NICE_CLASS = 45
-LAST_DESIGN_CATEGORY = 29  # in the Vienna classification and in the USPTO's manual
+LAST_DESIGN_CATEGORY = 29  # in the Vienna classification and at the USPTO
 
 _LABEL = (
     r"(?<![a-z])(?:(?:int(?:l|ernational)?|nice)\.? ?)?"

@@ -56,6 +56,7 @@ _MONTH_SPELLINGS = (
 )
 _DAY_NUMBER = re.compile(r"([1-7][0-9]{4})(\.[0-9]+)?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
+_UNIX_TIME = re.compile(r"-?[0-9]{9,13}")  # in seconds or, as pandas writes it, milliseconds
 _LONGEST = 60
 _PAST_EVENT = re.compile("fil|appl|lodg|prior|regist|grant|abandon|cancel|creat|use|anmeld")
 _COMING_EVENT = re.compile("expir|renew|due|deadline|until|end")
@@ -70,7 +71,7 @@ def iso(day: int) -> str:
 def readings(text: str, expected: bool, last_year: int = 2099) -> dict[str, int]:
     """The day that each order of its parts makes of folded text, whose time of day is ignored.
 
-    Only where a date is `expected` is 45343 a spreadsheet's day number, and 26.01.21 no design
+    Only where a date is `expected` is a count such as 45343 a date, and 26.01.21 no design
     code. A year of two digits is the latest that is not after `last_year`.
     """
     text = _WEEKDAY.sub("", without_time(text))
@@ -85,6 +86,9 @@ def readings(text: str, expected: bool, last_year: int = 2099) -> dict[str, int]
             orders["-ymd"] = first, second, last
     elif expected and (number := _DAY_NUMBER.fullmatch(text)):
         return {"": _number(_SPREADSHEET_EPOCH + timedelta(int(number[1])))}
+    elif expected and _UNIX_TIME.fullmatch(text):
+        seconds = int(text) // (1000 if len(text.lstrip("-")) > 10 else 1)
+        return {"": _number(date(1970, 1, 1) + timedelta(seconds=seconds))}
     elif parts := next(filter(None, (form.fullmatch(text) for form in _SPELLINGS)), None):
         orders[""] = parts["y"], parts["m"], parts["d"]
     found = {}

@@ -19,8 +19,8 @@ class Role(Enum):
 
 
 _EVENTS = (
-    "filed|filing|applied|lodged|priority|registered|granted|published|publication|renewed|renewal"
-    "|abandoned|cancell?ed|expire[sd]|expiry|expiration|due|deadline|created|updated|first_use"
+    "filed|applied|lodged|registered|granted|published|renewed|abandoned|cancell?ed|expire[sd]"
+    "|expiry|expiration|renewal_due|deadline|created|updated|first_use"
 )
 # The first that fits counts.
 _ROLES = {

@@ -1,14 +1,14 @@
 """Which of a field's values meet a condition, and what the searcher should hear about it."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple, Protocol
 
 from ..errors import OptionError
 from . import codes, dates
 from .conditions import Condition
 from .fields import Role, role_of
+from .lookups import Among, Between, Like, StoredField
 from .scales import Classes, Dates, DesignCodes, Numbers, Scale, Span, Text
 from .values import Kind, Value, number, pieces
 
@@ -23,39 +23,6 @@ _ALTERNATIVES = re.compile(
     r"\.?($|[,;*]))"
 )
 _DAY_BEFORE_YEAR = re.compile(r"([a-z]{3}\.? [0-9]{1,2}(?:st|nd|rd|th)?),(?= ?[0-9]{4})")
-
-
-class Between(NamedTuple):
-    kind: Kind
-    span: Span
-    closed: bool = True
-
-
-class Among(NamedTuple):
-    kind: Kind
-    values: Collection[Value]
-
-
-class Like(NamedTuple):
-    kind: Kind
-    glob: str
-
-
-Test = Between | Among | Like
-
-
-class StoredField(Protocol):
-    """The facts of one field, and the marks taken so far."""
-
-    def values(
-        self, kind: Kind, start: Value | None = None, limit: int = -1, falling: bool = False
-    ) -> list[Value]:
-        """The distinct values from `start` on. Numbers come before text."""
-
-    def take(self, test: Test) -> bool:
-        """Take the marks that pass. False if it is certain that none does."""
-
-    def take_all(self) -> None: ...
 
 
 def match(condition: Condition, stored: StoredField) -> list[str]:
@@ -87,9 +54,7 @@ class _Matcher:
         elif operator[0] in "<>":
             low, high = ("", operand) if operator[0] == "<" else (operand, "")
             self._range(low, high, closed=operator.endswith("="))
-        elif (operator == "~" and self._has_substrings()) or (
-            operator == "~" and self._sample[Kind.TEXT] and not re.search("[0-9]", operand)
-        ):
+        elif operator == "~" and self._is_substring(operand):
             self._containing(operand)
         else:
             self._any_of(operand)
@@ -102,14 +67,18 @@ class _Matcher:
         named = scales[roles.index(self._role)] if self._role in roles else None
         if named and (self._sample[named.kind] or not any(self._sample.values())):
             return named
+        if isinstance(named, Dates) and any(float(n) > 9999 for n in self._sample[Kind.NUMBER]):
+            return named  # dates in some unknown form, and not to be compared with a year
         usual = max(scales, key=lambda scale: len(self._sample[scale.kind]))
         return usual if self._sample[usual.kind] else Text()
 
-    def _has_substrings(self) -> bool:
+    def _is_substring(self, operand: str) -> bool:
         """Part of a serial number means something, but class 25 does not contain class 5."""
+        if self._sample[Kind.TEXT] and not re.search("[0-9]", operand):
+            return True
         if type(self._scale) is Numbers and not self._mostly_text:
             return float(self._ends()[-1]) >= 1000
-        return self._mostly_text and not (self._is_named and self._span(self._condition.operand))
+        return self._mostly_text and not (self._is_named and self._span(operand))
 
     def _containing(self, operand: str) -> None:
         if self._like(f"*{_literal(operand, '[?*')}*", _WRITTEN):
@@ -290,7 +259,7 @@ class _Matcher:
             self._absent(item, f'has "{item}"')
             return
         if isinstance(scale, Classes) and not 1 <= float(span.low) <= codes.LAST_NICE_CLASS:
-            if all(1 <= float(end) <= codes.LAST_NICE_CLASS or end == 200 for end in ends):
+            if all(0 <= float(end) <= codes.LAST_NICE_CLASS or end == 200 for end in ends):
                 self._refuse(
                     f"there is no class {item}; they run from 1 to {codes.LAST_NICE_CLASS}"
                 )

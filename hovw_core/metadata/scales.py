@@ -80,8 +80,12 @@ class Dates:
     def span(self, text: str) -> Span | None:
         if period := dates.period(text):
             return Span(*period)
-        # Five digits are a slip, not a day number; and filters know no time of day.
-        days = [] if re.fullmatch("[0-9]{5}|.*:.*", text) else self._column.days(text)
+        # Too few or too many digits are a slip, not a count; and filters know no time of day.
+        days = (
+            []
+            if re.fullmatch(r"-?([0-9]{5}|[0-9]{9,})(\.[0-9]+)?|.*:.*", text)
+            else self._column.days(text)
+        )
         if len(days) > 1:
             either = " or ".join(map(dates.iso, days))
             raise OptionError(f"{text} may be {either}; write the date in that form")

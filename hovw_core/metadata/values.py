@@ -121,7 +121,8 @@ def _listed_facts(role: Role, text: str) -> list[Fact]:
     parts = [part.strip() for part in re.split("[,;|]", text)]
     if any(map(coded, parts)):
         return [fact for part in parts if part for fact in coded(part) or [(Kind.TEXT, part)]]
-    return _facts(None, text)
+    # Such as 9.25, which a spreadsheet made of "9,25", and which must not pass for a class.
+    return _facts(None, text) if number(text) is None else [(Kind.TEXT, text)]
 
 
 def _piece_facts(role: Role | None, text: str) -> list[Fact]:

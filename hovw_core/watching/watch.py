@@ -58,7 +58,8 @@ class Watch:
                     raise OptionError("this index has no chance figures; give --max-distance")
                 chance = CLOSE_CHANCE
             self._options = SearchOptions(max_distance=rules.max_distance, max_chance=chance)
-            searcher.check(replace(self._options, where=(*rules.where, *rules.own)))
+            for conditions in (rules.where, *([condition] for condition in rules.own)):
+                searcher.check(replace(self._options, where=tuple(conditions)))
             if rules.own_field:
                 snapshot.select([f"{rules.own_field}!="])
 

@@ -81,7 +81,13 @@ class Desk:
                     hit["query_digest"] = digest
                 hit |= {"reason": reason(hit), "likeness": likeness(hit), "odds": odds(hit)}
                 hit |= _picture(snapshot, mark)
-            return {"hits": hits, "marks": snapshot.count, "changed": snapshot.state.changed}
+            allowed = snapshot.select(options.where)
+            return {
+                "hits": hits,
+                "notices": [] if allowed is None else allowed.notices,
+                "marks": snapshot.count,
+                "changed": snapshot.state.changed,
+            }
 
     def export(self, hits: Sequence[Hit], layout: str, title: str) -> bytes:
         with self._searcher.index.snapshot(searchable=False) as snapshot:

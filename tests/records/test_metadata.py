@@ -68,6 +68,11 @@ def test_troubles_are_reported(load):
         ("2/1/2024", "12/25/2023"),
         ("01.02.2024", "25.12.2023"),
         ("1 Feb 2024", "2023/12/25"),
+        ("2/1/24", "12/25/23"),
+        ("01.02.24", "25.12.23"),
+        ("2/1/2024 0:00", "12/25/2023 12:00:00 AM"),
+        ("01-Feb-24", "25-Dec-23"),
+        ("45323", "45285"),
     ],
 )
 def test_dates_become_iso(load, dates):
@@ -75,6 +80,11 @@ def test_dates_become_iso(load, dates):
     assert table.find("a") == {"id": "a", "filed": "2024-02-01", "code": "26.01.21"}
     assert table.find("b")["filed"] == "2023-12-25"
     assert table.warnings() == []
+
+
+def test_a_time_of_day_is_kept_and_other_numbers_are_no_dates(load):
+    table = load("id,filed,zip\n20240201,2/21/2024 14:30,45323\n")
+    assert table.find("20240201") == {"id": "20240201", "filed": "2024-02-21 14:30", "zip": "45323"}
 
 
 def test_an_ambiguous_date_is_not_guessed(load):

@@ -75,6 +75,23 @@ def exported(page, button, path):
     return path
 
 
+def test_filters_take_classes_whole_and_say_what_no_mark_has(desk, marks):
+    def filtered(comparison, value):
+        desk.get_by_label("Comparison").select_option(label=comparison)
+        desk.get_by_label("Value").fill(value)
+        hits = searched(desk, lambda: desk.keyboard.press("Enter"))
+        return [set(hit["meta"].get("classes", "").split(";")) for hit in hits]
+
+    upload(desk, marks / "fox-original.png")
+    desk.get_by_label("Field").select_option("classes")
+    left = filtered("lacks", "9, 42")
+    assert left
+    assert not any(classes & {"9", "42"} for classes in left)
+    expect(desk.locator("#notices")).to_be_empty()
+    assert filtered("contains", "2") == []
+    expect(desk.locator("#notices")).to_contain_text("no mark has 2; the nearest")
+
+
 def test_upload_filter_page_and_search_from_a_hit(desk, server, marks):
     assert server.url.startswith("http://127.0.0.1:")
     upload(desk, marks / "fox-original.png")

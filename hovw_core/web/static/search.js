@@ -88,7 +88,8 @@ async function fetchHits(k) {
   if (query.region) parameters.set("region", query.region);
   const byId = query.mark && !query.region;
   parameters.set(byId ? "id" : "name", query.name);
-  const found = (await api(`/api/search?${parameters}`, byId ? undefined : query.file, begin())).hits;
+  const { hits: found, notices } = await api(`/api/search?${parameters}`, byId ? undefined : query.file, begin());
+  showNotices(notices);
   [depth, hasMore] = [k, found.length === k && k < MAX_RANK];
   showIndex();
   return found;
@@ -100,6 +101,7 @@ async function search() {
   } catch (error) {
     if (error.name === "AbortError") throw error;
     hits = [];
+    showNotices([]);
     showPage(0, "The search failed");
     throw error;
   }
@@ -187,6 +189,10 @@ function showConditions() {
       attempt(search);
     },
   }, `${words} ✕`)));
+}
+
+function showNotices(notices) {
+  $("#notices").replaceChildren(...notices.map((text) => element("p", { className: "notice" }, text)));
 }
 
 async function showIndex() {

@@ -24,15 +24,16 @@ from hovw_core.evaluation.pairs import Pairs
 from hovw_core.evaluation.run import Run
 from hovw_core.evaluation.scoring import evaluate
 from hovw_core.index.reader import Reader
+from hovw_core.indexing.describer import Describer
 from hovw_core.records.jsonl import read_objects
 from hovw_core.runtime.threads import one_blas_thread
-from hovw_core.search.default import DefaultRanker
+from hovw_core.search.fused import FusedRanker
 
 
 class WithoutGrid(Matcher):
     """Every pair of parts is as far apart as strangers are. The shortlist still uses the grids."""
 
-    def _grid_distances(self, query, marks):
+    def grid_distances(self, query, marks):
         return np.full((len(query.parts), len(marks.parts)), 0.6, np.float32)
 
 
@@ -121,10 +122,10 @@ class Bench:
     def run(self, method: Method, task: Task) -> Run:
         options, rankings = replace(method.options, k=task.k), {}
         with Reader(self.index(task.marks, method.deep)) as index, index.snapshot() as snapshot:
-            ranker = DefaultRanker(snapshot)
-            ranker.matcher = method.matcher(snapshot.model, method.weights)
+            ranker, describer = FusedRanker(snapshot), Describer.for_queries(snapshot)
+            snapshot.channels["shape"].matcher = method.matcher(snapshot.model, method.weights)
             for _, record in read_objects(self.records(task.queries, method.deep)):
-                found = ranker.rank(record, options, None)
+                found = ranker.rank(describer.entry(record), options, None)
                 ids = snapshot.ids(found.keys[: task.k])
                 rankings[record["id"]] = list(zip(ids, found.distances.tolist(), strict=False))
             return Run.from_rankings(rankings).within(snapshot.ids(snapshot.keys()))

@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from hovw_core.channels.deep.dinov2 import Network, batches
-from hovw_core.channels.shape.lanes import unit
+from hovw_core.channels.deep.dinov2 import Network
+from hovw_core.channels.protocol import unit_rows as unit
+from hovw_core.index.snapshot import in_batches
 from hovw_core.params import DEEP_NETWORK
 
 
@@ -41,7 +42,7 @@ def _class_tokens(paths: list[str], work: Path):
     kept = dict(zip(*np.load(file).values(), strict=True)) if file.exists() else {}
     if missing := [path for path in paths if path not in kept]:
         network = Network(DEEP_NETWORK)
-        for batch in batches(missing):
+        for batch in in_batches(missing, 16):
             features = network.features(np.stack([_padded(path) for path in batch]))
             kept |= zip(batch, np.hsplit(features, 2)[0], strict=True)
         np.savez(file, list(kept), list(kept.values()))

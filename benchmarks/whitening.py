@@ -1,6 +1,6 @@
 """Learn the deep channel's whitening from the drawings that drawings.py renders.
 
-python benchmarks/whitening.py DRAWINGS hovw_core/words/deep.model
+python benchmarks/whitening.py DRAWINGS hovw_core/channels/deep/deep.model
 """
 
 from itertools import combinations
@@ -11,6 +11,7 @@ import numpy as np
 
 from hovw_core.channels.deep import dinov2 as deep
 from hovw_core.channels.shape.projections import discriminant
+from hovw_core.index.snapshot import in_batches
 from hovw_core.inputs.images import ImageSource
 from hovw_core.params import DEEP_NETWORK
 from hovw_core.pipeline import Settings, advance
@@ -28,7 +29,7 @@ def features_and_pairs(training: Path, network: deep.Network):
         pairs += combinations(range(len(paths), len(paths) + len(members)), 2)
         paths += members
     records = (advance(ImageSource.from_path(str(path)), "shapes", Settings()) for path in paths)
-    wholes = deep.batches(deep.draw_views(record)[0] for record in records)
+    wholes = in_batches([deep.draw_views(record)[0] for record in records], 16)
     return np.concatenate([network.features(np.stack(batch)) for batch in wholes]), np.array(pairs)
 
 

@@ -5,14 +5,17 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
 
+from .errors import OptionError
 from .imaging.params import BinarizeParams
 from .index import checking, reader
 from .indexing import changes
 from .indexing.options import BuildOptions
+from .indexing.upgrading import upgrade
 from .inputs import sources
 from .inputs.sources import ImageSource, Item
 from .metadata.joining import Metadata
@@ -65,7 +68,7 @@ class Index:
         wait: float = 0,
     ) -> None:
         self.folder = Path(folder).absolute()
-        self._batch = Batch(Workers(jobs, scheduler), on_error or stop)
+        self._batch = _batch(jobs, scheduler, on_error)
         self._wait = wait
         self._searcher = Searcher(reader.Reader(self.folder))
 
@@ -83,7 +86,7 @@ class Index:
         wait: float = 0,
     ) -> Self:
         """Make an index of exactly these inputs, and open it."""
-        batch = Batch(Workers(jobs, scheduler), on_error or stop)
+        batch = _batch(jobs, scheduler, on_error)
         changes.build(
             Path(folder), _items(inputs, metadata), options or BuildOptions(), batch, wait
         )
@@ -99,26 +102,30 @@ class Index:
     def merge(self, *shards: PathLike) -> Mapping[str, int]:
         return changes.merge(self.folder, [*map(Path, shards)], self._batch, self._wait)
 
+    def upgrade(self) -> Mapping[str, int]:
+        """Gives the counts of marks by what they were described from."""
+        return upgrade(self.folder, self._batch, self._wait)
+
     def update_metadata(self, table: PathLike, *, replace: bool = False) -> Mapping[str, int]:
         with closing(Metadata.load(table)) as rows:
             return changes.update_metadata(self.folder, rows, replace, self._wait)
 
     def search(
-        self, query: Input, options: SearchOptions | None = None, *, k: int | None = 10
+        self, query: Input, options: SearchOptions | None = None, **changes: Any
     ) -> list[Hit]:
-        """One query's hits, best first. `k` is short for `SearchOptions(k=k)`."""
-        return self._searcher.search(_one(query), options or SearchOptions(k))
+        """One query's hits, best first. Keywords, such as `k=5`, change the `options`."""
+        return self._searcher.search(_one(query), _asked(options, changes))
 
     def search_id(
-        self, mark_id: str, options: SearchOptions | None = None, *, k: int | None = 10
+        self, mark_id: str, options: SearchOptions | None = None, **changes: Any
     ) -> list[Hit]:
-        return self._searcher.search_id(mark_id, options or SearchOptions(k))
+        return self._searcher.search_id(mark_id, _asked(options, changes))
 
     def search_many(
-        self, queries: Inputs, options: SearchOptions | None = None, *, k: int | None = 10
+        self, queries: Inputs, options: SearchOptions | None = None, **changes: Any
     ) -> Iterator[tuple[str, list[Hit]]]:
         """Each query's id and hits, in input order, on every core."""
-        search = partial(answer, self._searcher, options or SearchOptions(k), _paired)
+        search = partial(answer, self._searcher, _asked(options, changes), _paired)
         with closing(self._batch.map(search, _items(queries))) as outcomes:
             for query, outcome in outcomes:
                 if isinstance(outcome, Failure):
@@ -155,6 +162,17 @@ class Index:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _batch(jobs: int | None, scheduler: str | None, on_error: OnError | None) -> Batch:
+    return Batch(Workers(jobs, scheduler), on_error or stop, forgiving=on_error is not None)
+
+
+def _asked(options: SearchOptions | None, changes: Mapping[str, Any]) -> SearchOptions:
+    try:
+        return replace(options or SearchOptions(), **changes)
+    except TypeError as error:
+        raise OptionError(f"not an option of a search: {error}") from None
 
 
 def _paired(query: str, hits: list[Hit]) -> tuple[str, list[Hit]]:

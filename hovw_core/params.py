@@ -12,7 +12,6 @@ MAX_CLUSTER_SAMPLE = 8_000  # it holds four matrices of this many squared: 2 GB
 
 DEEP_NETWORK = "facebook/dinov2-small"
 DEEP_VECTOR = "deep"  # its name among a record's `vectors`
-DEEP_WEIGHT = 0.4
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from .channels.registry import observe
 from .channels.shape.model import Model
+from .channels.shape.stage import assign_words
 from .codebook.codebook import Codebook, check_codebook
-from .codebook.stage import assign_words
 from .errors import OptionError
 from .features.stage import extract_features
 from .imaging.params import BinarizeParams
@@ -46,8 +47,13 @@ def stage_by_stage(item: ImageSource | Record, until: str, settings: Settings) -
         check_record(item)
         if item.get("stage") == SOURCE_STAGE:
             item = ImageSource.from_record(item)
-    encoded = until == "binarize"
-    record = item if isinstance(item, dict) else binarize(item, settings.binarize, encoded)
+    if isinstance(item, dict):
+        record = item
+    else:
+        record = binarize(item, settings.binarize, observe, encoded=until == "binarize")
+    if "stage" not in record:  # a mark with no picture
+        yield record
+        return
     require_stage(record, "binarize")
     reached, wanted = STAGES.index(record["stage"]), STAGES.index(until)
     if settings.model is not None and min(reached, wanted) >= STAGES.index("words"):
@@ -62,11 +68,11 @@ def stage_by_stage(item: ImageSource | Record, until: str, settings: Settings) -
 def _run(stage: str, record: Record, settings: Settings, known: Layers) -> Record:
     match stage:
         case "shapes":
-            return extract_shapes(record, settings.shapes, known)
+            return extract_shapes(record, settings.shapes, known=known)
         case "features":
-            return extract_features(record, known)
+            return extract_features(record, known=known)
         case "words":
-            return assign_words(record, settings.model, known)
+            return assign_words(record, settings.model, known=known)
         case "tree":
             return build_tree(record)
     if settings.clusters is None:

@@ -81,4 +81,4 @@ search_options = stack(
 def batch_of(stream: Stream) -> Batch:
     from hovw_core.runtime.batch import Batch
 
-    return Batch(stream.workers, stream.report, progress)
+    return Batch(stream.workers, stream.report, progress, stream.skip_bad)

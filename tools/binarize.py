@@ -8,7 +8,8 @@ import click
 
 from hovw_core.errors import BadRecordError
 from hovw_core.imaging.params import POLARITIES, BinarizeParams, parse_region
-from hovw_core.records.schema import PRESETS, Record
+from hovw_core.presets import PRESETS
+from hovw_core.records.schema import Record
 
 from ._options import image_options, metadata_option, output_option
 from ._runner import Command, Stream, run_stage
@@ -69,11 +70,14 @@ def main(
 
 
 def _binarize(params: BinarizeParams, masks: Path | None, item: Any) -> Record:
+    from hovw_core.channels.registry import observe
     from hovw_core.imaging.stage import binarize
 
     if isinstance(item, dict):
+        if "stage" not in item:  # a mark with no picture
+            return item
         raise BadRecordError("the record is past this stage; give this command images")
-    record = binarize(item, params)
+    record = binarize(item, params, observe)
     if masks is not None:
         from hovw_core.imaging.masks import write_masks
 

@@ -1,5 +1,7 @@
 """hovw-embed."""
 
+from itertools import islice
+
 import click
 
 from hovw_core.params import DEEP_NETWORK
@@ -25,10 +27,14 @@ def main(stream: Stream, network: str | None) -> None:
       hovw-embed trees.jsonl -o deep.jsonl
       hovw-index build register.idx --deep deep.jsonl
     """
-    from hovw_core.channels.deep import dinov2 as deep
+    from hovw_core.channels.deep.dinov2 import Dinov2, require_extra
+    from hovw_core.channels.protocol import Setup
+    from hovw_core.channels.vectors import with_vectors
     from hovw_core.records.jsonl import dumps
 
-    deep.require_extra()
+    require_extra()
+    channel = Dinov2(Setup(Dinov2.name, Dinov2.version, {"deep": network or DEEP_NETWORK}, None))
     with open_output(stream.output) as output:
-        for batch in deep.batches(stream.map(deep.prepared, local=True)):
-            output.write(b"".join(map(dumps, deep.embed(batch, network or DEEP_NETWORK))))
+        records = stream.records()
+        while batch := list(islice(records, channel.least_batch)):
+            output.writelines(map(dumps, with_vectors(channel, batch)))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hovw_core.params import DEEP_NETWORK
-from hovw_core.records.schema import PRESETS
+from hovw_core.presets import PRESETS
 from hovw_core.search.options import DUPLICATE_DISTANCE
 
 from ._index_options import batch_of, index_argument, where_option
@@ -215,6 +215,28 @@ def merge(stream: Stream, index: Path, shards: tuple[Path, ...], wait: float) ->
     from hovw_core.indexing import changes
 
     _summarise(stream, changes.merge(index, list(shards), batch_of(stream), wait))
+
+
+@main.command()
+@index_argument
+@wait_option
+@run_options
+@pass_stream
+def upgrade(stream: Stream, index: Path, wait: float) -> None:
+    """Bring an index to the present format, and give it the present channels.
+
+    Marks are described again from their files where those are unchanged, and otherwise from the
+    pictures in the index, so run it in the folder where the index was built. Ids, metadata,
+    vectors and watches are kept. After an interruption the same command goes on where it stopped.
+
+    \b
+    Example: hovw-index upgrade register.idx
+    """
+    from hovw_core.indexing.upgrading import upgrade as upgrade_index
+
+    stream.done = (counts := upgrade_index(index, batch_of(stream), wait)).total()
+    told = ", ".join(f"{count:,} {origin}" for origin, count in sorted(counts.items()))
+    say(f"marks described again: {told}" if counts else "the index is up to date")
 
 
 @main.command()

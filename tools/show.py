@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hovw_core.errors import HovwError
-from hovw_core.records.schema import PRESETS
+from hovw_core.presets import PRESETS
 
 from ._options import ANY_PATH, inputs_argument, output_option, pass_stream, skip_bad_option
 from ._runner import Command, Stream, open_output, say
@@ -131,7 +131,9 @@ def _staged(preset: str, model: Any, item: ImageSource | Record) -> tuple[Record
         return item, None
     settings = Settings(BinarizeParams(preset), model=model)
     first = advance(item, "binarize", settings)
-    return advance(first, "tree" if model or preset == "default" else "features", settings), first
+    return advance(
+        first, "features" if PRESETS[preset].learns_words and not model else "tree", settings
+    ), first
 
 
 def _marks(stream: Stream, stages: Any, views: Sequence[str], limit: int) -> list[Panel]:

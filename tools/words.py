@@ -49,7 +49,8 @@ def main(stream: Stream, fit: bool, k: int, model: str | None) -> None:
     check_mode(stream, fit, model, "k")
 
     from hovw_core.channels.shape.model import either_model
-    from hovw_core.codebook.stage import assign_words, checked_features
+    from hovw_core.channels.shape.stage import assign_words
+    from hovw_core.codebook.stage import checked_features
     from hovw_core.runtime.modelfile import read_model
 
     if fit:

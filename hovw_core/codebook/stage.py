@@ -6,53 +6,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..channels.shape.describe import describe
-from ..channels.shape.model import Model, builtin_model
-from ..channels.shape.signature import NODE_STEP, as_text
 from ..errors import BadRecordError, HovwError
 from ..params import CODEBOOK_SAMPLE, CODEBOOK_WORDS, check_shape_count
 from ..records.sampling import sample_by_id
 from ..records.schema import Record, require_stage
 from ..records.staging import at_stage
-from ..shapes.layer import Layers
 from .codebook import Codebook, fit_codebook
 
 # Node vectors lie this far apart on average, where 2 or more means unrelated.
 _NODE_SPREAD = 2.0
 
 
-def assign_words(
-    record: Record, model: Model | Codebook | None, known: Layers | None = None
-) -> Record:
-    """Add `words`, and what the distances need, so that they can do without the model."""
+def assign_words(record: Record, codebook: Codebook) -> Record:
+    """Add `words`, and what the tree distances need, so that they can do without the codebook."""
     features = read_features(record)
-    if model is None and record["preset"] == "default":
-        model = builtin_model()
-    if model is None:
-        raise BadRecordError(
-            "the paper preset learns its words from the collection: run "
-            "hovw-words --fit -o words.model on these records, then give --model words.model"
-        )
-    if isinstance(model, Model) != (record["preset"] == "default"):
-        raise BadRecordError(
-            f"the model is not for the {record['preset']} preset; fit one on such records"
-        )
-    codebook = model.codebook if isinstance(model, Model) else model
+    nodes = codebook.standardise(features) * (_NODE_SPREAD / codebook.spacing)
+    return at_stage(
+        record, "words", word_fields(features, codebook) | {"nodes": nodes.round(3) + 0.0}
+    )
+
+
+def word_fields(features: NDArray[np.float64], codebook: Codebook) -> dict[str, Any]:
     words = codebook.assign(features)
-    added: dict[str, Any] = {
+    return {
         "words": words,
-        "codebook": model.hash,
+        "codebook": codebook.hash,
         "centres": codebook.centres[words],
         "spacing": codebook.spacing,
     }
-    if isinstance(model, Model):
-        mark = describe(record, features, model, known)
-        added["nodes"] = mark.nodes["vector"] * NODE_STEP
-        added["signature"] = as_text(b"".join(section.tobytes() for section in mark))
-    else:
-        nodes = codebook.standardise(features) * (_NODE_SPREAD / codebook.spacing)
-        added["nodes"] = nodes.round(3) + 0.0
-    return at_stage(record, "words", added)
 
 
 def read_features(record: Record) -> NDArray[np.float64]:

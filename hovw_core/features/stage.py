@@ -4,13 +4,14 @@ from typing import Any
 
 from ..params import check_shape_count
 from ..records.schema import Record, require_stage
-from ..records.staging import at_stage
+from ..records.staging import at_stage, each_page
 from ..shapes.borders import read_shapes
 from ..shapes.layer import Layers
 from .vector import shape_features
 
 
-def extract_features(record: Record, known: Layers | None = None) -> Record:
+@each_page
+def extract_features(record: Record, *, known: Layers | None = None) -> Record:
     """Add `features`, one row of 29 for each of the record's shapes."""
     require_stage(record, "shapes", "shapes")
     shapes = known["ink"].shapes if known else read_shapes(record["shapes"])

@@ -5,9 +5,10 @@ import base64
 import cv2
 
 from .decode import decode
-from .picture import Pixels, halve, shrink
+from .picture import Pixels, shrink
 
-THUMBNAIL_SIDE = 160
+# The ink's working size fits, so that a later channel can describe a mark from its thumbnail.
+THUMBNAIL_SIDE = 640
 
 
 def display_picture(
@@ -31,6 +32,4 @@ def encode_picture(pixels: Pixels, suffix: str = ".png", quality: int = 85) -> b
 
 def thumbnail(pixels: Pixels) -> str:
     """A record's thumbnail: a JPEG in base64."""
-    if 1.5 * THUMBNAIL_SIDE < max(pixels.shape[:2]) <= 2 * THUMBNAIL_SIDE and len(pixels) > 1:
-        pixels = halve(pixels) if pixels.shape[1] > 1 else pixels  # the usual size, made quickly
     return base64.b64encode(encode_picture(shrink(pixels, THUMBNAIL_SIDE), ".jpg", 80)).decode()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..errors import OptionError
-from ..records.schema import PRESETS
+from ..presets import DEFAULT, preset_named
 
 POLARITIES = ("auto", "dark", "light")
 
@@ -12,14 +12,13 @@ Box = tuple[int, int, int, int]  # x, y, width, height
 
 @dataclass(frozen=True)
 class BinarizeParams:
-    preset: str = "default"
+    preset: str = DEFAULT.name
     polarity: str = "auto"  # whether the ink is darker or lighter than its background
     thumbnails: bool = True
     region: Box | None = None  # in the pixels of the upright original
 
     def __post_init__(self) -> None:
-        if self.preset not in PRESETS:
-            raise OptionError(f"unknown preset {self.preset!r}; use {' or '.join(PRESETS)}")
+        preset_named(self.preset)
         if self.polarity not in POLARITIES:
             raise OptionError(f"unknown polarity {self.polarity!r}; use {', '.join(POLARITIES)}")
         if self.region is not None and (min(self.region) < 0 or 0 in self.region[2:]):

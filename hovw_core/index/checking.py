@@ -1,13 +1,11 @@
 """Proving that an index is whole, and remaking the files that are derived from its database."""
 
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import HovwError
-from . import entries
 from .database import select_keys
 from .folder import REPAIR, damaged
 from .lifecycle import updating
@@ -40,31 +38,26 @@ def _database_problems(snapshot: Snapshot) -> Iterator[str]:
     if verdict != "ok":
         yield " ".join(verdict.split())
     keys = snapshot.keys()
-    for table in ("marks", "signatures"):
-        stored = np.sort(select_keys(connection, table))
-        if len(stored) != snapshot.count or not np.array_equal(stored, keys):
-            yield f"it should have {snapshot.count:,} marks, and has {len(stored):,} {table}"
+    stored = np.sort(select_keys(connection, "marks"))
+    if len(stored) != snapshot.count or not np.array_equal(stored, keys):
+        yield f"it should have {snapshot.count:,} marks, and has {len(stored):,}"
     try:
         if snapshot.state.model and snapshot.model.hash != snapshot.state.model:
             yield "its model has changed"
-        for batch in in_batches(keys):
-            sums = connection.execute(
-                "SELECT checksum FROM marks WHERE key BETWEEN ? AND ? ORDER BY key",
-                (int(batch[0]), int(batch[-1])),
-            )
-            for entry, (expected,) in zip(snapshot.entries(batch, False), sums, strict=True):
-                if entries.checksum(entry) != expected:
-                    yield f'the data of "{entry.id}" has changed'
-    except (ValueError, KeyError, TypeError, zlib.error, HovwError) as error:
+    except HovwError as error:
         yield str(error)
+    for batch in in_batches(keys):
+        snapshot.entries(batch, pictures=False)  # which checks what it reads
 
 
 def _segment_problems(snapshot: Snapshot) -> Iterator[str]:
     covered = np.zeros(snapshot.last_key + 1, np.bool_)
     for files in snapshot.segment_files.values():
         for file in files:
-            if not file.is_intact():
-                yield f"{file.segment.file} has changed"
+            file.verify()
             covered[file.keys()] = True
-    if snapshot.preset != "paper" and not covered[snapshot.keys()].all():
-        yield "some marks are in no faiss file"
+    # A mark that an upgrade has described is in no lane until the upgrade ends.
+    if not snapshot.preset.learns_words and not snapshot.state.upgrading:
+        for keys in in_batches(snapshot.keys()[~covered[snapshot.keys()]]):
+            if any(any(entry.descriptors) for entry in snapshot.entries(keys, pictures=False)):
+                yield "some marks are in no shortlist file"

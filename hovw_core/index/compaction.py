@@ -5,22 +5,18 @@ they reach an eighth of its size, so a daily update never rewrites a whole regis
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
+
+import numpy as np
 
 from .database import Segment
-from .folder import flush, new_segment_name
-from .segments import (
-    Rows,
-    SegmentFile,
-    flat_index,
-    inverted_index,
-    joined,
-    learn_centres,
-    write_file,
-)
+from .faissfiles import InvertedFile, learn_centres, write_flat, write_inverted
+from .folder import flush, new_segment_name, write_failed
+from .segments import UNSEALED, Rows, open_segment, write_plain
 from .selection import Selection
 
 FLAT_VECTORS = 40_000  # the largest flat segment that a finished command leaves
@@ -43,7 +39,7 @@ def due_at_rest(segments: list[Segment], live: Selection) -> list[Segment]:
         newer -= segment.vectors
         if (
             segment.vectors <= _RATIO * newer
-            or (not segment.trained and segment.vectors > FLAT_VECTORS)
+            or (segment.of_vectors and not segment.trained and segment.vectors > FLAT_VECTORS)
             or live.count_between(segment.first_key, segment.last_key) < 0.75 * segment.marks
         ):
             return segments[position:]
@@ -61,38 +57,57 @@ class SegmentWriter:
     def append(
         self, lane: str, rows: list[Rows], first_key: int, last_key: int, marks: int | None = None
     ) -> None:
-        index = flat_index([joined(rows)], rows[0][0].shape[1])
-        self._store(index, lane, (first_key, last_key), marks or last_key - first_key + 1, 0)
+        of_vectors = rows[0][0].dtype == np.float32
+        span = first_key, last_key, marks or last_key - first_key + 1
+        self._store(
+            partial(write_flat if of_vectors else write_plain, rows), lane, of_vectors, span
+        )
 
     def merge(self, segments: list[Segment], live: Selection) -> None:
         """Replace neighbouring segments by one that holds only live marks."""
-        files = [SegmentFile(self.folder, segment) for segment in segments]
-        oldest, dimension = segments[0], files[0].index.d
+        files = [open_segment(self.folder, segment) for segment in segments]
+        first, oldest = files[0], segments[0]
         total = sum(int(live.mask[file.keys()].sum()) for file in files)
 
         def rows(start: int = 0) -> Iterator[Rows]:
             return chain.from_iterable(file.rows(live) for file in files[start:])
 
-        if total <= FLAT_VECTORS:
-            trained, index = 0, flat_index(rows(), dimension)
-        elif oldest.trained / 2 <= total <= oldest.trained * 2:
+        if not oldest.of_vectors:
+            trained, write = 0, partial(write_plain, rows())
+        elif total <= FLAT_VECTORS:
+            trained, write = 0, partial(write_flat, rows())
+        elif isinstance(first, InvertedFile) and oldest.trained / 2 <= total <= oldest.trained * 2:
             trained = oldest.trained
-            index = inverted_index(files[0].centres(), files[0].lists(live), rows(1))
+            write = partial(write_inverted, first.centres(), first.lists(live), rows(1))
         else:
-            trained = total
-            index = inverted_index(learn_centres(rows(), total, dimension), (), rows())
+            trained, write = (
+                total,
+                partial(write_inverted, learn_centres(rows(), total), (), rows()),
+            )
         self.connection.executemany(
             "DELETE FROM segments WHERE file = ?", [(segment.file,) for segment in segments]
         )
         if total:
-            span = oldest.first_key, segments[-1].last_key
-            self._store(index, oldest.lane, span, live.count_between(*span), trained)
+            ends = oldest.first_key, segments[-1].last_key
+            span = *ends, live.count_between(*ends)
+            self._store(write, oldest.lane, oldest.of_vectors, span, trained)
 
     def _store(
-        self, index: Any, lane: str, span: tuple[int, int], marks: int, trained: int
+        self,
+        write: Callable[[BinaryIO], int],
+        lane: str,
+        of_vectors: bool,
+        span: tuple[int, int, int],  # the first key, the last, and the count of live marks
+        trained: int = 0,
     ) -> None:
-        name = new_segment_name(self.identity)
-        size, crc = write_file(index, self.folder / name)
-        flush(self.folder)
-        segment = Segment(name, lane, *span, marks, index.ntotal, trained, size, crc)
+        path = self.folder / new_segment_name(self.identity, of_vectors)
+        try:
+            with path.open("wb") as stream:
+                count = write(stream)
+            flush(path)
+            flush(self.folder)
+        except OSError as error:
+            raise write_failed(self.folder, error.strerror) from error
+        segment = Segment(path.name, lane, *span, count, trained, path.stat().st_size, UNSEALED)
+        segment = segment._replace(pieces=open_segment(self.folder, segment).seal())
         self.connection.execute("INSERT INTO segments VALUES (?,?,?,?,?,?,?,?,?)", segment)

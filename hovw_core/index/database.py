@@ -1,6 +1,7 @@
 """The SQLite database, which holds everything that cannot be derived."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -11,12 +12,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
+from xxhash import xxh3_64_intdigest
 
 from ..errors import HovwError
 from .facts import create_facts
 from .folder import FORMAT, damaged, require_format, write_failed
 from .selection import Keys
 
+SEGMENTS = """CREATE TABLE segments (
+    file TEXT PRIMARY KEY, lane TEXT, first_key INTEGER, last_key INTEGER, marks INTEGER,
+    vectors INTEGER, trained INTEGER, bytes INTEGER, pieces BLOB)"""
+# Thumbnails and descriptors are stored by slot: a mark's key, or below 0 for a further page.
+PAGES = (
+    "CREATE TABLE pages (slot INTEGER PRIMARY KEY, key INTEGER NOT NULL, fields BLOB NOT NULL)",
+    "CREATE INDEX pages_by_key ON pages (key)",
+)
 # Each page wastes about half a signature, which would be a third of the usual 4 KB page.
 _SCHEMA = f"""
 PRAGMA page_size = 32768;
@@ -26,15 +36,14 @@ CREATE TABLE state (json BLOB NOT NULL);
 CREATE TABLE blobs (name TEXT PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE marks (
     key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, checksum INTEGER, fields BLOB, meta BLOB);
-CREATE TABLE signatures (key INTEGER PRIMARY KEY, signature BLOB NOT NULL);
 CREATE TABLE thumbnails (key INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
-CREATE TABLE vectors (key INTEGER, name TEXT, flat INTEGER, data BLOB, PRIMARY KEY (key, name));
 CREATE TABLE removed (key INTEGER PRIMARY KEY);
 CREATE TABLE failures (id TEXT PRIMARY KEY, message TEXT NOT NULL);
-CREATE TABLE segments (
-    file TEXT PRIMARY KEY, lane TEXT, first_key INTEGER, last_key INTEGER, marks INTEGER,
-    vectors INTEGER, trained INTEGER, bytes INTEGER, crc INTEGER);
+{";".join((SEGMENTS, *PAGES))};
 """
+
+
+ANY_FIELD = "*"
 
 
 def now() -> str:
@@ -55,6 +64,21 @@ class State:
     dimensions: dict[str, int] = field(default_factory=dict)  # of the user's vectors
     relearned: list[str] = field(default_factory=list)  # codebooks that the build's inputs had
     changed: str = field(default_factory=now)
+    # The oldest version among each channel's descriptors; 0 while some marks were never described.
+    channels: dict[str, int] = field(default_factory=dict)
+    upgrading: dict[str, int] = field(default_factory=dict)  # to these versions
+    upgraded_key: int = 0  # how far that has come
+    amended: list[str] = field(default_factory=list)  # fields that hovw-index metadata has set
+
+    def is_amended(self, name: str) -> bool:
+        return name in self.amended or ANY_FIELD in self.amended
+
+    def table_of(self, channel: str) -> str:
+        """Numbered, as a vector's name may be any text. Channels are only ever appended."""
+        return f"channel_{list(self.channels).index(channel)}"
+
+
+Blob = bytes
 
 
 class Segment(NamedTuple):
@@ -68,7 +92,11 @@ class Segment(NamedTuple):
     vectors: int
     trained: int  # the segment's size when its lists were learned; 0 if it is flat
     bytes: int
-    crc: int
+    pieces: Blob  # where each ends, and its checksum
+
+    @property
+    def of_vectors(self) -> bool:
+        return self.file.endswith(".faiss")
 
 
 def create(path: Path, state: State, blobs: dict[str, bytes]) -> None:
@@ -77,16 +105,38 @@ def create(path: Path, state: State, blobs: dict[str, bytes]) -> None:
         create_facts(connection)
         connection.execute("INSERT INTO state VALUES (?)", (orjson.dumps(state),))
         connection.executemany("INSERT INTO blobs VALUES (?, ?)", blobs.items())
+        for channel in state.channels:
+            create_channel(connection, state.table_of(channel))
         connection.execute("COMMIT")
         connection.execute("PRAGMA journal_mode = WAL")
+
+
+def create_channel(connection: sqlite3.Connection, table: str) -> None:
+    connection.execute(
+        f"CREATE TABLE {table} (key INTEGER PRIMARY KEY, checksum INTEGER, data BLOB)"
+    )
+
+
+def store_descriptor(connection: sqlite3.Connection, table: str, slot: int, data: bytes) -> None:
+    connection.execute(f"REPLACE INTO {table} VALUES (?, ?, ?)", (slot, checksum(data), data))
+
+
+def checksum(data: bytes) -> int:
+    return xxh3_64_intdigest(data) >> 1  # SQLite's integers are signed
+
+
+def mark_checksum(mark_id: str, fields: bytes, meta: bytes | None) -> int:
+    return checksum(mark_id.encode() + fields + (meta or b""))
 
 
 def connect(path: Path, write: bool = False) -> sqlite3.Connection:
     mode = "mode=rw" if write else "mode=ro"
     log = path.with_name(path.name + "-wal")
-    if not write and not log.exists() and not os.access(path.parent, os.W_OK):
-        # Writers leave their log files in place, so this is a read-only copy.
-        mode = "immutable=1"
+    shared = log.exists() and path.with_name(path.name + "-shm").exists()
+    # Writers leave both log files in place, so this is a read-only copy, and nobody writes to it.
+    is_copy = not (write or shared or os.access(path.parent, os.W_OK, effective_ids=True))
+    if is_copy:
+        mode = "mode=ro&vfs=unix-none" if log.exists() else "immutable=1"
     if not path.exists():
         raise damaged(path.parent, f"{path.name} is missing")
     connection = sqlite3.connect(
@@ -97,7 +147,9 @@ def connect(path: Path, write: bool = False) -> sqlite3.Connection:
         timeout=30,
     )
     try:
-        require_format(path.parent, connection.execute("PRAGMA user_version").fetchone()[0])
+        if is_copy:  # the log is then indexed in memory, and not in the missing file
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+        require_format(path.parent, format_of(connection))
         if write:
             connection.execute("PRAGMA synchronous = FULL")
             # The log grows while a reader holds a snapshot, and would otherwise stay that large.
@@ -107,6 +159,10 @@ def connect(path: Path, write: bool = False) -> sqlite3.Connection:
         connection.close()
         raise
     return connection
+
+
+def format_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
 def close_writer(connection: sqlite3.Connection, path: Path) -> None:
@@ -124,11 +180,9 @@ def read_state(connection: sqlite3.Connection) -> State:
         raise sqlite3.DatabaseError("its state cannot be read") from error
 
 
-def read_segments(connection: sqlite3.Connection) -> dict[str, list[Segment]]:
-    lanes: dict[str, list[Segment]] = {}
-    for row in connection.execute("SELECT * FROM segments ORDER BY lane, first_key"):
-        lanes.setdefault(row[1], []).append(Segment(*row))
-    return lanes
+def write_state(connection: sqlite3.Connection, state: State) -> None:
+    state.generation += 1
+    connection.execute("UPDATE state SET json = ?", (orjson.dumps(state),))
 
 
 def as_json(values: Iterable[Any]) -> str:
@@ -156,4 +210,9 @@ def explained(folder: Path) -> Iterator[None]:
             raise write_failed(folder, error) from error
         if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_PERM")):
             raise HovwError(f"{folder}: {error}; check the index's permissions") from error
+        if re.search("syntax error|no such (function|module)|table: (json|pragma)_", str(error)):
+            raise HovwError(
+                f"{folder}: this Python's SQLite, {sqlite3.sqlite_version}, cannot read the index "
+                f"({error}); hovw needs 3.24 or later, with its JSON functions"
+            ) from error
         raise damaged(folder, error) from error

@@ -19,11 +19,13 @@ import orjson
 
 from ..errors import HovwError
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "hovw-index.json"
 REPAIR = "run hovw-index check --repair"
 _IDENTITY = re.compile(r"[0-9a-f]{16}")
-_OUR_FILE = re.compile(r"marks-([0-9a-f]{16})(\.sqlite(-wal|-shm|-journal)?|-[0-9a-f]{12}\.faiss)")
+_OUR_FILE = re.compile(
+    r"marks-([0-9a-f]{16})(\.sqlite(-wal|-shm|-journal)?|-[0-9a-f]{12}\.(faiss|rows))"
+)
 _LOCK = "hovw-index.lock"
 _NEXT_MANIFEST = "hovw-index.next"
 
@@ -31,6 +33,11 @@ _NEXT_MANIFEST = "hovw-index.next"
 class Manifest(NamedTuple):
     current: str
     building: str | None = None
+    format: int = FORMAT
+
+    @property
+    def identities(self) -> list[str]:
+        return [self.current] if self.building is None else [self.current, self.building]
 
 
 def new_identity() -> str:
@@ -41,8 +48,8 @@ def database_path(folder: Path, identity: str) -> Path:
     return folder / f"marks-{identity}.sqlite"
 
 
-def new_segment_name(identity: str) -> str:
-    return f"marks-{identity}-{secrets.token_hex(6)}.faiss"
+def new_segment_name(identity: str, of_vectors: bool) -> str:
+    return f"marks-{identity}-{secrets.token_hex(6)}.{'faiss' if of_vectors else 'rows'}"
 
 
 def is_index(folder: Path) -> bool:
@@ -76,8 +83,8 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         fields = orjson.loads((folder / MANIFEST).read_bytes())
         require_format(folder, fields["format"])
-        manifest = Manifest(fields["current"], fields["building"])
-        if not all(name is None or _IDENTITY.fullmatch(name) for name in manifest):
+        manifest = Manifest(fields["current"], fields["building"], fields["format"])
+        if not all(map(_IDENTITY.fullmatch, manifest.identities)):
             raise ValueError
     except (FileNotFoundError, NotADirectoryError):
         if holds_index_files(folder):
@@ -92,7 +99,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     draft = folder / _NEXT_MANIFEST
-    draft.write_bytes(orjson.dumps({"format": FORMAT, **manifest._asdict()}) + b"\n")
+    draft.write_bytes(orjson.dumps(manifest._replace(format=FORMAT)._asdict()) + b"\n")
     flush(draft)
     draft.replace(folder / MANIFEST)
     flush(folder)
@@ -167,11 +174,11 @@ def remove_other_databases(folder: Path, manifest: Manifest) -> None:
     """Delete replaced and abandoned databases. Readers that have them open carry on."""
     for path in folder.glob("marks-*"):
         match = _OUR_FILE.fullmatch(path.name)
-        if match and match[1] not in manifest:
+        if match and match[1] not in manifest.identities:
             path.unlink(missing_ok=True)
 
 
 def remove_other_segments(folder: Path, identity: str, keep: set[str]) -> None:
-    for path in folder.glob(f"marks-{identity}-*.faiss"):
+    for path in folder.glob(f"marks-{identity}-*"):
         if path.name not in keep and _OUR_FILE.fullmatch(path.name):
             path.unlink(missing_ok=True)

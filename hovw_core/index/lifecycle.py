@@ -20,6 +20,8 @@ def updating(path: Path, wait: float = 0, repairing: bool = False) -> Iterator[W
         manifest = folder.read_manifest(path)
         folder.remove_other_databases(path, manifest)
         with Writer(path, manifest.current) as writer:
+            if manifest.format < folder.FORMAT:
+                folder.write_manifest(path, manifest)
             if not repairing:
                 writer.require_segment_files()
             yield writer
@@ -39,7 +41,7 @@ def building(
     create_if_missing(path, state, blobs, wait)
     with _locked(path, wait):
         manifest = folder.read_manifest(path)
-        unfinished = (name for name in manifest if name and _resumable(path, name, state))
+        unfinished = (name for name in manifest.identities if _resumable(path, name, state))
         identity = next(unfinished, None)
         if identity is None:
             identity = _create_database(path, state, blobs)
@@ -48,10 +50,6 @@ def building(
         folder.remove_other_databases(path, manifest)
         with Writer(path, identity) as writer:
             yield writer
-            if identity != manifest.current and not writer.state.count:
-                old = _state(path, manifest.current)
-                if old is None or old.count:
-                    raise HovwError(f"{path}: no mark was read, so the old index is kept")
             writer.commit()
             writer.compact()
             writer.state.complete = True
@@ -100,6 +98,7 @@ def _resumable(path: Path, identity: str, wanted: State) -> bool:
     return (
         found is not None
         and not found.complete
+        and wanted.channels.items() <= found.channels.items()
         and (found.preset, found.settings, found.model)
         == (wanted.preset, wanted.settings, wanted.model)
     )

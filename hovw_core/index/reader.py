@@ -89,7 +89,12 @@ class Reader:
         last = self._snapshot
         if last and last.generation == state.generation:
             return last
-        self._snapshot = Snapshot(self._connection, self.folder, self._identity, state)
+        kind = Snapshot
+        if database.format_of(self._connection) == 1:
+            from .format1 import Format1Snapshot
+
+            kind = Format1Snapshot
+        self._snapshot = kind(self._connection, self.folder, self._identity, state)
         if last and last.state.model == state.model and "model" in vars(last):
             self._snapshot.model = last.model
         return self._snapshot

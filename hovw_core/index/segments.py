@@ -1,35 +1,131 @@
-"""Segments: faiss files that each hold one lane's unit vectors for a range of keys.
+"""Segments: files that each hold one lane's rows for a range of keys.
 
-A small segment is flat and searched exactly. A large one is an inverted file of 8-bit codes.
-The codes are plain rounded components, so they move between segments without further loss.
-Files are written once, never changed, and memory-mapped.
+A file is written once, never changed, and memory-mapped. It is checked piece by piece, each piece
+before its first use, so that damage is never searched or merged, and a search of a large file
+still reads only a little of it.
 """
 
-import math
 import mmap
-import zlib
-from collections.abc import Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-import faiss
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
+from ..channels.protocol import Floats
 from .database import Segment
-from .folder import flush, write_failed
+from .folder import REPAIR, damaged
 from .selection import Keys, Selection
 
-Vectors = NDArray[np.float32]
-Rows = tuple[Vectors, Keys]
-InvertedList = tuple[int, NDArray[np.uint8], Keys]
+Rows = tuple[NDArray[Any], Keys]  # and the key of each
+Scored = tuple[Floats, Keys]
 
-SCALE = np.float32(127)
-PROBES = 40  # of about 1.6 * sqrt(n) lists
-_CHUNK = 65536
+UNSEALED = bytes(16)  # the `pieces` of a file that no bytes are right for
 
 
-def best_rows(scores: Vectors, keys: Keys, k: int) -> Rows:
+class SegmentFile(ABC):
+    """An open segment. It stays readable after a writer has deleted the file."""
+
+    def __init__(self, folder: Path, segment: Segment) -> None:
+        self.folder, self.segment = folder, segment
+        with (folder / segment.file).open("rb") as stream:
+            if stream.seek(0, 2) != segment.bytes:
+                raise OSError(f"{segment.file} has the wrong size")
+            self.bytes = np.frombuffer(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ), "u1")
+        # Rows of where a piece ends and its checksum. The first is all that opening must read.
+        self._pieces = np.frombuffer(segment.pieces, "<u8").reshape(-1, 2)
+        self.unchecked = np.ones(len(self._pieces), np.bool_)
+
+    def verify(self, pieces: Iterable[int] | None = None) -> None:
+        for piece in np.flatnonzero(self.unchecked) if pieces is None else pieces:
+            if self.unchecked[piece]:
+                start, (end, expected) = piece and self._pieces[piece - 1, 0], self._pieces[piece]
+                if xxh3_64_intdigest(self.bytes[start:end].data) != expected:
+                    raise damaged(self.folder, f"{self.segment.file} has changed", REPAIR)
+                self.unchecked[piece] = False
+
+    def seal(self) -> bytes:
+        """The `pieces` of a file that is known to be good."""
+        self.unchecked[:] = False
+        ends = self.piece_ends()
+        pieces = np.split(self.bytes, ends[:-1])
+        sums = [xxh3_64_intdigest(piece.data) for piece in pieces]
+        return np.array([ends, sums], "<u8").T.tobytes()
+
+    def piece_ends(self) -> list[int]:
+        return [len(self.bytes)]
+
+    def share(self, allowed: Selection) -> float:
+        """The part of the segment's marks that is allowed."""
+        segment = self.segment
+        return allowed.count_between(segment.first_key, segment.last_key) / segment.marks
+
+    @abstractmethod
+    def rows(self, live: Selection) -> Iterator[Rows]:
+        """The live marks' rows, some at a time."""
+
+    @abstractmethod
+    def keys(self) -> Keys:
+        """The key of every row, live or not."""
+
+    @abstractmethod
+    def search(self, wanted: Any, k: int, allowed: Selection | None) -> Scored:
+        """As `best_rows` gives them, for a probe's `wanted`."""
+
+
+class PlainFile(SegmentFile):
+    """The keys, and then rows of bytes. Every row is scored."""
+
+    @cached_property
+    def _table(self) -> Rows:
+        self.verify()
+        count = self.segment.vectors
+        return self.bytes[8 * count :].reshape(count, -1), self.bytes[: 8 * count].view("<i8")
+
+    def keys(self) -> Keys:
+        return self._table[1]
+
+    def rows(self, live: Selection) -> Iterator[Rows]:
+        rows, keys = self._table
+        chosen = live.mask[keys]
+        yield rows[chosen], keys[chosen]
+
+    def search(self, wanted: Any, k: int, allowed: Selection | None) -> Scored:
+        rows, keys = self._table
+        if allowed is None:
+            return best_rows(scores_of(wanted, rows), keys, k)
+        chosen = np.flatnonzero(allowed.mask[keys])
+        few = len(chosen) < len(keys) / 4  # then gathering their rows costs less than it saves
+        scores = scores_of(wanted, rows[chosen]) if few else scores_of(wanted, rows)[:, chosen]
+        return best_rows(scores, keys[chosen], k)
+
+
+def write_plain(rows: Iterable[Rows], stream: BinaryIO) -> int:
+    """Gives the count of rows."""
+    pieces = list(rows)
+    stream.writelines(keys.astype("<i8").data for _, keys in pieces)
+    stream.writelines(np.ascontiguousarray(piece).data for piece, _ in pieces)
+    return sum(len(keys) for _, keys in pieces)
+
+
+def open_segment(folder: Path, segment: Segment) -> SegmentFile:
+    if not segment.of_vectors:
+        return PlainFile(folder, segment)
+    from .faissfiles import FlatFile, InvertedFile
+
+    return (InvertedFile if segment.trained else FlatFile)(folder, segment)
+
+
+def scores_of(wanted: Floats | Callable[[Any], Floats], rows: NDArray[Any]) -> Floats:
+    """(queries, rows)"""
+    return wanted(rows)[None] if callable(wanted) else wanted @ rows.T
+
+
+def best_rows(scores: Floats, keys: Keys, k: int) -> Scored:
     """The `k` highest scores of each row and their keys, best first, padded with -inf and -1."""
     keys = np.broadcast_to(keys, scores.shape)
     if scores.shape[1] > k:
@@ -43,171 +139,5 @@ def best_rows(scores: Vectors, keys: Keys, k: int) -> Rows:
     return best_scores, best_keys
 
 
-def _codes(vectors: Vectors) -> Vectors:
-    codes: Vectors = np.rint(np.clip(vectors, -1, 1) * SCALE)
-    return codes
-
-
-class SegmentFile:
-    """An open segment. It stays readable after a writer has deleted the file."""
-
-    def __init__(self, folder: Path, segment: Segment) -> None:
-        self.segment = segment
-        with (folder / segment.file).open("rb") as stream:
-            if stream.seek(0, 2) != segment.bytes:
-                raise OSError(f"{segment.file} has the wrong size")
-            self._bytes = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-            try:
-                # Through the descriptor: faiss cannot open a path that is not UTF-8.
-                self.index: Any = faiss.read_index(
-                    f"/dev/fd/{stream.fileno()}", faiss.IO_FLAG_MMAP_IFC
-                )
-            except (RuntimeError, MemoryError) as error:
-                raise OSError(f"{segment.file} cannot be read") from error
-        if not segment.trained:
-            flat = faiss.downcast_index(self.index.index)
-            values = faiss.rev_swig_ptr(flat.codes.data(), flat.codes.size())
-            self._flat: Vectors = values.view(np.float32).reshape(-1, flat.d)
-            self._keys: Keys = faiss.vector_to_array(self.index.id_map)
-
-    def share(self, allowed: Selection) -> float:
-        """The part of the segment's marks that is allowed."""
-        segment = self.segment
-        return allowed.count_between(segment.first_key, segment.last_key) / segment.marks
-
-    def search(self, queries: Vectors, k: int, allowed: Selection | None) -> Rows:
-        """Each query's `k` best among the `allowed` marks; faiss pads with key -1."""
-        segment = self.segment
-        share = 1.0 if allowed is None else self.share(allowed)
-        if not share:
-            return queries[:, :0], np.empty((len(queries), 0), np.int64)
-        if share == 1:
-            allowed = None
-        if not segment.trained:
-            if not self._flat.flags.aligned:  # as it lies in the file; numpy would copy each time
-                self._flat = self._flat.copy()
-            chosen = slice(None) if allowed is None else allowed.mask[self._keys]
-            return best_rows((queries @ self._flat.T)[:, chosen], self._keys[chosen], k)
-
-        # The fewer marks are allowed, the farther away their best ones lie.
-        enough = 8 * k * self.index.nlist / (segment.vectors * share)
-        probes = math.ceil(max(PROBES / math.sqrt(share), enough))
-        selector = None if allowed is None else faiss.IDSelectorBitmap(allowed.bitmap)
-        parameters = faiss.SearchParametersIVF(nprobe=min(probes, self.index.nlist), sel=selector)
-        threads = faiss.omp_get_max_threads()
-        faiss.omp_set_num_threads(1)  # on a busy machine they wait longer than the search takes
-        try:
-            scores, keys = self.index.search(_codes(queries), k, params=parameters)
-        finally:
-            faiss.omp_set_num_threads(threads)
-        return np.where(keys < 0, -np.inf, scores / SCALE**2).astype(np.float32), keys
-
-    def is_intact(self) -> bool:
-        return zlib.crc32(self._bytes) == self.segment.crc
-
-    def keys(self) -> Keys:
-        """The key of every vector, live or not."""
-        if not self.segment.trained:
-            return self._keys
-        return np.concatenate([keys for _, _, keys in self._lists()])
-
-    def rows(self, live: Selection) -> Iterator[Rows]:
-        """The live marks' vectors, a piece at a time."""
-        if not self.segment.trained:
-            chosen = live.mask[self._keys]
-            yield self._flat[chosen], self._keys[chosen]
-            return
-        for _, codes, keys in self.lists(live):
-            yield (codes.astype(np.float32) - 128) / SCALE, keys
-
-    def lists(self, live: Selection) -> Iterator[InvertedList]:
-        for number, codes, keys in self._lists():
-            if len(chosen := np.flatnonzero(live.mask[keys])):
-                yield number, codes[chosen], keys[chosen]
-
-    def _lists(self) -> Iterator[InvertedList]:
-        lists = self.index.invlists
-        for number in range(self.index.nlist):
-            if size := lists.list_size(number):
-                codes = faiss.rev_swig_ptr(lists.get_codes(number), size * lists.code_size)
-                keys = faiss.rev_swig_ptr(lists.get_ids(number), size)
-                yield number, codes.reshape(size, -1), keys
-
-    def centres(self) -> Vectors:
-        centres: Vectors = self.index.quantizer.reconstruct_n(0, self.index.nlist)
-        return centres
-
-
-def flat_index(rows: Iterable[Rows], dimension: int) -> Any:
-    index = faiss.IndexIDMap(faiss.IndexFlatIP(dimension))
-    for vectors, keys in rows:
-        index.add_with_ids(vectors, keys)
-    return index
-
-
-def learn_centres(rows: Iterable[Rows], total: int, dimension: int) -> Vectors:
-    """Centres for the lists of an inverted file of about `total` vectors."""
-    lists = max(1, round(1.6 * math.sqrt(total)))
-    random = np.random.default_rng(0)
-    share = 32 * lists / total
-    sample = np.concatenate([vectors[random.random(len(vectors)) < share] for vectors, _ in rows])
-    kmeans = faiss.Kmeans(
-        dimension, min(lists, len(sample)), niter=6, spherical=True, min_points_per_centroid=1
-    )
-    kmeans.train(sample)
-    centres: Vectors = kmeans.centroids
-    return centres
-
-
-def inverted_index(centres: Vectors, lists: Iterable[InvertedList], rows: Iterable[Rows]) -> Any:
-    """An inverted file of `lists`, which are already sorted under these centres, and `rows`."""
-    dimension = centres.shape[1]
-    quantizer = faiss.IndexFlatIP(dimension)
-    quantizer.add(centres)
-    kind = faiss.ScalarQuantizer.QT_8bit_direct_signed
-    index = faiss.IndexIVFScalarQuantizer(
-        quantizer, dimension, len(centres), kind, faiss.METRIC_INNER_PRODUCT, False
-    )
-    index.is_trained = True
-    for number, codes, keys in lists:
-        index.invlists.add_entries(number, len(keys), faiss.swig_ptr(keys), faiss.swig_ptr(codes))
-        index.ntotal += len(keys)
-    for vectors, keys in _gathered(rows):
-        index.add_with_ids(_codes(vectors), keys)
-    return index
-
-
-def _gathered(rows: Iterable[Rows]) -> Iterator[Rows]:
-    """The same rows in pieces large enough for matrix products to pay."""
-    held: list[Rows] = []
-    size = 0
-    for piece in rows:
-        held.append(piece)
-        size += len(piece[1])
-        if size >= _CHUNK:
-            yield joined(held)
-            held, size = [], 0
-    if size:
-        yield joined(held)
-
-
 def joined(rows: list[Rows]) -> Rows:
     return np.concatenate([piece[0] for piece in rows]), np.concatenate([p[1] for p in rows])
-
-
-def write_file(index: Any, path: Path) -> tuple[int, int]:
-    """Write a segment durably; gives its size and checksum."""
-    crc = 0
-
-    def write(data: bytes) -> int:
-        nonlocal crc
-        crc = zlib.crc32(data, crc)
-        return stream.write(data)
-
-    try:
-        with path.open("wb") as stream:
-            faiss.write_index(index, faiss.PyCallbackIOWriter(write))
-        flush(path)
-    except OSError as error:
-        raise write_failed(path.parent, error.strerror) from error
-    return path.stat().st_size, crc

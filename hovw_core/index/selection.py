@@ -15,7 +15,7 @@ class Selection:
         self.keys = keys
         self.notices = notices  # what the searcher should hear about the filters that chose them
         self.last_key = last_key
-        self.lanes: dict[str, tuple[NDArray[np.float32], Keys]] = {}  # kept by searches
+        self.lanes: dict[str, list[tuple[NDArray[np.float32], Keys]]] = {}  # kept by searches
 
     def __len__(self) -> int:
         return len(self.keys)

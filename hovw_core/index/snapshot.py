@@ -1,26 +1,28 @@
 """One consistent view of an index: what rankers, reports and exports read."""
 
+import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import orjson
 
+from ..channels.protocol import Probe, Setup
+from ..channels.registry import channels_for, open_channel
 from ..errors import HovwError
+from ..presets import PRESETS, VECTORS, Preset
 from ..records.schema import Record
-from .database import State, as_json, read_segments, select_keys
-from .entries import Entry, Lanes, Vectors, lanes_of, to_record, unit_rows
+from .database import Segment, State, as_json, checksum, mark_checksum, select_keys
+from .entries import Channels, Entry, Page, to_record
 from .facts import read_fields
 from .filters import Filters
-from .folder import FORMAT
+from .folder import FORMAT, damaged
+from .segments import Scored, SegmentFile, best_rows, joined, open_segment, scores_of
 from .selection import Keys, Selection
-
-if TYPE_CHECKING:
-    from .segments import SegmentFile
 
 AnyKeys = Keys | Sequence[int]
 
@@ -28,8 +30,8 @@ EXACT_MARKS = 5000  # the vectors of so few allowed marks are gathered and all c
 _KEPT_SELECTIONS = 8
 
 
-def load_model(preset: str, data: bytes) -> Any:
-    if preset == "paper":
+def load_model(preset: Preset, data: bytes) -> Any:
+    if preset.learns_words:
         from ..codebook.codebook import Codebook
 
         return Codebook.from_bytes(data)
@@ -41,6 +43,8 @@ def load_model(preset: str, data: bytes) -> Any:
 class Snapshot:
     """Valid inside `Reader.snapshot()`, which hands out the same one until the index changes."""
 
+    format = FORMAT
+
     def __init__(
         self, connection: sqlite3.Connection, folder: Path, identity: str, state: State
     ) -> None:
@@ -48,7 +52,7 @@ class Snapshot:
         self.folder = folder
         self.identity = identity  # kept by updates, and new after a rebuild
         self.state = state
-        self.preset = state.preset
+        self.preset = PRESETS.get(state.preset, VECTORS)
         self.settings = state.settings
         self.count = state.count
         self.generation = state.generation
@@ -60,7 +64,7 @@ class Snapshot:
     def learned(self) -> bool:
         """False for a paper index that still has to learn its words and clusters."""
         rows = self.connection.execute("SELECT 1 FROM blobs WHERE name = 'clusters'")
-        return self.preset != "paper" or bool(rows.fetchall())
+        return not self.preset.learns_words or bool(rows.fetchall())
 
     def blob(self, name: str) -> bytes:
         row = self.connection.execute("SELECT data FROM blobs WHERE name = ?", (name,)).fetchone()
@@ -72,6 +76,27 @@ class Snapshot:
     def model(self) -> Any:
         """The default preset's Model or the paper's Codebook; None while there is none."""
         return self.state.model and load_model(self.preset, self.blob("model"))
+
+    @cached_property
+    def channels(self) -> Channels:
+        return {
+            name: open_channel(self.preset, Setup(name, version, self.settings, self.model))
+            for name, version in self.state.channels.items()
+        }
+
+    @property
+    def outdated(self) -> dict[str, int]:
+        """The channels that an upgrade would add or describe again, at their present versions."""
+        wanted, stored = channels_for(self.preset, self.settings), self.state.channels
+        return {name: version for name, version in wanted.items() if stored.get(name, 0) < version}
+
+    @cached_property
+    def further_pages(self) -> dict[int, list[int]]:
+        """Their slots, by the key of each mark that has any."""
+        slots: dict[int, list[int]] = {}
+        for key, slot in self.connection.execute("SELECT key, slot FROM pages ORDER BY slot DESC"):
+            slots.setdefault(key, []).append(slot)
+        return slots
 
     @cached_property
     def live(self) -> Selection:
@@ -94,125 +119,106 @@ class Snapshot:
             self._selections[where, after_key] = selection
         return self._selections[where, after_key]
 
-    @cached_property
-    def _filters(self) -> Filters:
-        return Filters(self.connection, self.live)
+    def segments(self) -> list[Segment]:
+        rows = self.connection.execute("SELECT * FROM segments ORDER BY lane, first_key")
+        return [*map(Segment._make, rows)]
 
     @cached_property
-    def segment_files(self) -> dict[str, list["SegmentFile"]]:
-        lanes = read_segments(self.connection)
-        if not lanes:
-            return {}
-        from .segments import SegmentFile
+    def segment_files(self) -> dict[str, list[SegmentFile]]:
+        lanes: dict[str, list[SegmentFile]] = {}
+        for segment in self.segments():
+            lanes.setdefault(segment.lane, []).append(self._open(segment))
+        return lanes
 
-        return {lane: [SegmentFile(self.folder, row) for row in lanes[lane]] for lane in lanes}
+    def nearest(self, probe: Probe, allowed: Selection | None = None) -> Scored:
+        """The highest scores in the probe's lane, and their marks' keys.
 
-    def nearest(
-        self, lane: str, vectors: Vectors, k: int, allowed: Selection | None = None
-    ) -> tuple[Vectors, Keys]:
-        """For each unit vector, the `k` highest inner products in a lane and their marks' keys.
-
-        Both are (len(vectors), k), best first, padded with -inf and -1. A mark with several
-        vectors may appear several times.
+        Both are (queries, depth), best first, padded with -inf and -1. A mark with several rows
+        may appear several times.
         """
-        from .segments import best_rows, joined
-
-        queries = np.ascontiguousarray(vectors, np.float32)
-        files = self.segment_files.get(lane, [])
-        inverted = any(file.segment.trained for file in files)
-        if allowed is not None and len(allowed) <= EXACT_MARKS and inverted:
-            if lane not in allowed.lanes:
-                pieces = [
-                    piece for file in files if file.share(allowed) for piece in file.rows(allowed)
-                ]
-                allowed.lanes[lane] = joined([(queries[:0], allowed.keys[:0]), *pieces])
-            rows, keys = allowed.lanes[lane]
-            return best_rows(queries @ rows.T, keys, k)
+        lane, depth, wanted = probe
         if allowed is None and self.count < self.last_key:
             allowed = self.live
-        found = [file.search(queries, k, allowed) for file in files]
-        if len(found) == 1 and found[0][0].shape[1] == k:
+        files = [f for f in self.segment_files.get(lane, ()) if allowed is None or f.share(allowed)]
+        few = allowed is not None and allowed is not self.live and len(allowed) <= EXACT_MARKS
+        if allowed and few and any(file.segment.trained for file in files):
+            if lane not in allowed.lanes:
+                pieces = [piece for file in files for piece in file.rows(allowed)]
+                allowed.lanes[lane] = [joined(pieces)] if pieces else []
+            gathered = allowed.lanes[lane]
+            found = [best_rows(scores_of(wanted, rows), keys, depth) for rows, keys in gathered]
+        else:
+            found = [file.search(wanted, depth, allowed) for file in files]
+        if len(found) == 1:
             return found[0]
-        found.append((queries[:, :0], np.empty((len(queries), 0), np.int64)))
-        scores, owners = zip(*found, strict=True)
-        return best_rows(np.hstack(scores), np.hstack(owners), k)
+        nothing = np.empty((1 if callable(wanted) else len(wanted), 0), np.int64)
+        scores, owners = zip(*found, (nothing.astype(np.float32), nothing), strict=True)
+        return best_rows(np.hstack(scores), np.hstack(owners), depth)
 
-    def lanes(self, keys: Keys) -> Lanes:
-        """Each lane's vectors for these marks, and their keys, from the database itself."""
-        lanes = lanes_of(self.entries(keys, thumbnails=False), self.preset, self.model)
-        return {lane: (rows, keys[owners]) for lane, (rows, owners) in lanes.items()}
-
-    def _rows(self, columns: str, table: str, keys: AnyKeys) -> sqlite3.Cursor:
-        """One row for each key, in order."""
-        return self.connection.execute(
-            f"SELECT {columns} FROM json_each(?) AS wanted LEFT JOIN {table} AS t "
-            "ON t.key = wanted.value",
-            (as_json(keys),),
-        )
-
-    def signatures(self, keys: AnyKeys) -> list[bytes]:
-        return [signature for (signature,) in self._rows("signature", "signatures", keys)]
+    def descriptors(self, channel: str, slots: AnyKeys) -> list[bytes | None]:
+        """Checked. None where a mark lacks the channel."""
+        rows = self._rows("t.key, checksum, data", self.state.table_of(channel), slots).fetchall()
+        for slot, expected, data in rows:
+            if slot is not None and not (type(data) is bytes and checksum(data) == expected):
+                raise self._changed(slot)
+        return [row[2] for row in rows]
 
     def ids(self, keys: AnyKeys) -> list[str]:
         return [mark_id for (mark_id,) in self._rows("t.id", "marks", keys)]
 
     def key_of(self, mark_id: str) -> int | None:
+        """An id may be typed with its accents composed, and stored as macOS spells them."""
         row = self.connection.execute("SELECT key FROM marks WHERE id = ?", (mark_id,)).fetchone()
-        return row[0] if row else None
+        if row or mark_id.isascii():
+            return row[0] if row else None
+        apart = unicodedata.normalize("NFD", mark_id)
+        pattern = re.sub(r".?[^\x00-\x7f]+|[\[*?]", "*", apart)
+        rows = self.connection.execute("SELECT key, id FROM marks WHERE id GLOB ?", (pattern,))
+        same = [key for key, found in rows if unicodedata.normalize("NFD", found) == apart]
+        return min(same, default=None)
 
     def marks(self, keys: AnyKeys) -> list[dict[str, Any]]:
-        """Each mark's key, id, meta, and fields such as source, size, crop and notes."""
-        rows = self._rows("t.key, t.id, fields, meta", "marks", keys)
+        """Each mark's key, id, meta, and its first page's slot and fields, such as source, size,
+        crop and notes."""
         return [
-            {**orjson.loads(fields), "key": key, "id": mark_id, "meta": orjson.loads(meta or "{}")}
-            for key, mark_id, fields, meta in rows
+            {**orjson.loads(fields), "key": key, "slot": key, "id": mark_id}
+            | {"meta": orjson.loads(meta or "{}")}
+            for key, mark_id, fields, meta in self._marks(keys)
         ]
 
-    def thumbnail(self, key: int) -> bytes | None:
-        """A JPEG of the mark's `crop`."""
-        jpeg: bytes | None = self._rows("jpeg", "thumbnails", [key]).fetchone()[0]
+    def pages(self, mark: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """One of `marks`, as each of its pages shows it."""
+        further = self._pages_of([mark["key"]]) if mark["key"] in self.further_pages else ()
+        return [
+            {**mark},
+            *({**mark, **orjson.loads(own), "slot": slot} for _, slot, own in further),
+        ]
+
+    def on_page(self, mark: Mapping[str, Any], number: int | None) -> dict[str, Any]:
+        """The first page, unless the mark has one of this number in its file."""
+        first, *further = self.pages(mark)
+        return next((page for page in further if page.get("page") == number), first)
+
+    def thumbnail(self, slot: int) -> bytes | None:
+        """A JPEG of a page's `crop`."""
+        jpeg: bytes | None = self._rows("jpeg", "thumbnails", [slot]).fetchone()[0]
         return jpeg
 
-    def vectors(self, name: str, keys: AnyKeys) -> list[Vectors]:
-        """Each mark's (n, d) unit vectors of that name; n is 0 where it has none."""
-        rows = self.connection.execute(
-            "SELECT data FROM json_each(?) AS wanted "
-            "LEFT JOIN vectors AS t ON t.key = wanted.value AND name = ?",
-            (as_json(keys), name),
-        )
-        blobs = [data or b"" for (data,) in rows]
-        dimension = self.dimensions[name]
-        unit = unit_rows(np.frombuffer(b"".join(blobs), "<f4").reshape(-1, dimension))
-        ends = np.cumsum([0, *map(len, blobs)]) // (4 * dimension)
-        return [unit[start:stop] for start, stop in pairwise(ends.tolist())]
-
-    def entries(self, keys: AnyKeys, thumbnails: bool = True) -> list[Entry]:
-        vectors: dict[int, dict[str, Vectors]] = {int(key): {} for key in keys}
-        for key, name, flat, data in self.connection.execute(
-            "SELECT key, name, flat, data FROM vectors "
-            "WHERE key IN (SELECT value FROM json_each(?)) ORDER BY key, name",
-            (as_json(vectors),),
-        ):
-            shape = (-1,) if flat else (-1, self.dimensions[name])
-            vectors[key][name] = np.frombuffer(data, "<f4").reshape(shape)
-        rows = self._rows("t.key, t.id, fields, meta", "marks", keys).fetchall()
+    def entries(self, keys: AnyKeys, pictures: bool = True) -> list[Entry]:
+        marks = self._marks(keys)
+        rows = [(key, key, fields) for key, _, fields, _ in marks] + self._pages_of(keys)
+        pages: dict[int, list[Page]] = {}
+        described = self._all_descriptors([slot for _, slot, _ in rows])
+        for (key, slot, fields), descriptors in zip(rows, described, strict=True):
+            picture = self.thumbnail(slot) if pictures else None
+            pages.setdefault(key, []).append(Page(fields, picture, descriptors))
         return [
-            Entry(
-                mark_id,
-                fields,
-                meta and orjson.loads(meta),
-                self.thumbnail(key) if thumbnails else None,
-                signature,
-                vectors[key],
-            )
-            for (key, mark_id, fields, meta), signature in zip(
-                rows, self.signatures(keys), strict=True
-            )
+            Entry(mark_id, orjson.loads(meta) if meta else None, tuple(pages[key]))
+            for key, mark_id, _, meta in marks
         ]
 
     def records(self, keys: AnyKeys, thumbnails: bool = False) -> list[Record]:
-        """The marks as records that can be searched for, or added to another index."""
-        return [to_record(entry, self.preset) for entry in self.entries(keys, thumbnails)]
+        return [to_record(e, self.preset, self.channels) for e in self.entries(keys, thumbnails)]
 
     def export(self, where: Sequence[str] = ()) -> Iterator[Record]:
         for keys in in_batches(self.keys(self.select(where))):
@@ -227,7 +233,7 @@ class Snapshot:
         return self.connection.execute("SELECT id, message FROM failures ORDER BY id").fetchall()
 
     def info(self) -> dict[str, Any]:
-        segments = [row for rows in read_segments(self.connection).values() for row in rows]
+        segments = self.segments()
         (failures,) = self.connection.execute("SELECT count(*) FROM failures").fetchone()
         pages, page_size = self.connection.execute(
             "SELECT * FROM pragma_page_count, pragma_page_size"
@@ -237,8 +243,10 @@ class Snapshot:
             "failures": failures,
             "complete": self.state.complete,
             "changed": self.state.changed,
-            "format": FORMAT,
-            "preset": self.preset,
+            "format": self.format,
+            "preset": self.preset.name,
+            "channels": self.state.channels,
+            "outdated": list(self.outdated),
             "model": self.state.model,
             "settings": self.settings,
             "fields": self.fields(),
@@ -248,6 +256,54 @@ class Snapshot:
             "segments": len(segments),
             "bytes": pages * page_size + sum(segment.bytes for segment in segments),
         }
+
+    @cached_property
+    def _filters(self) -> Filters:
+        return Filters(self.connection, self.live)
+
+    def _open(self, segment: Segment) -> SegmentFile:
+        return open_segment(self.folder, segment)
+
+    def _rows(self, columns: str, table: str, keys: AnyKeys) -> sqlite3.Cursor:
+        """One row for each key, in order."""
+        return self.connection.execute(
+            f"SELECT {columns} FROM json_each(?) AS wanted LEFT JOIN {table} AS t "
+            "ON t.key = wanted.value",
+            (as_json(keys),),
+        )
+
+    def _marks(self, keys: AnyKeys) -> list[tuple[int, str, bytes, bytes | None]]:
+        rows = self._rows("wanted.value, t.id, fields, meta, checksum", "marks", keys).fetchall()
+        for key, *stored in rows:
+            if not (
+                type(stored[0]) is str and type(stored[1]) is bytes and self._is_intact(*stored)
+            ):
+                raise self._changed(key)
+        return [row[:4] for row in rows]
+
+    def _is_intact(self, mark_id: str, fields: bytes, meta: bytes | None, checksum: int) -> bool:
+        return mark_checksum(mark_id, fields, meta) == checksum
+
+    def _pages_of(self, keys: AnyKeys) -> list[tuple[int, int, bytes]]:
+        """The key, slot and fields of these marks' further pages."""
+        return self.connection.execute(
+            "SELECT key, slot, fields FROM pages WHERE key IN (SELECT value FROM json_each(?)) "
+            "ORDER BY slot DESC",
+            (as_json(keys),),
+        ).fetchall()
+
+    def _all_descriptors(self, slots: AnyKeys) -> Iterable[dict[str, bytes]]:
+        found: list[dict[str, bytes]] = [{} for _ in slots]
+        for channel in self.state.channels:
+            for described, data in zip(found, self.descriptors(channel, slots), strict=True):
+                if data is not None:
+                    described[channel] = data
+        return found
+
+    def _changed(self, slot: int) -> HovwError:
+        (mark_id,) = self.ids([slot])
+        named = f'"{mark_id}"' if mark_id else "a mark"
+        return damaged(self.folder, f"the data of {named} has changed")
 
 
 def in_batches(keys: Keys, size: int = 1000) -> Iterator[Keys]:

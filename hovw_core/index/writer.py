@@ -3,34 +3,35 @@
 import sqlite3
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
+import numpy as np
 import orjson
 
+from ..channels.vectors import dimensions_of
 from ..errors import HovwError
 from ..runtime.threads import one_blas_thread
 from . import database
-from .entries import Entry, Vectors, checksum, lanes_of
+from .compaction import SegmentWriter, due_at_rest, due_while_busy
+from .database import mark_checksum
+from .entries import Channels, Entry, Meta, Page
 from .facts import FactWriter
 from .folder import REPAIR, damaged, database_path, remove_other_segments
-from .selection import Keys
+from .segments import Rows
 from .snapshot import Snapshot, in_batches
-
-if TYPE_CHECKING:
-    from .compaction import SegmentWriter
 
 COMMIT_MARKS = 2000
 COMMIT_SECONDS = 2.0
-_LANE_BATCH = 32  # marks whose lane vectors are derived at once
+_LANE_BATCH = 64  # marks whose rows in the lanes are derived at once
 
 
 class Stored(NamedTuple):
     key: int
-    checksum: int
+    id: str
     fields: bytes
     meta: bytes | None
 
@@ -43,9 +44,15 @@ class Writer:
         self.identity = identity
         self.counts: Counter[str] = Counter()
         self.connection = database.connect(database_path(folder, identity), write=True)
+        self.migrated = database.format_of(self.connection) == 1
+        if self.migrated:
+            from .format1 import migrate
+
+            migrate(self.connection, folder, identity)
         self.state = database.read_state(self.connection)
-        self._rows: dict[str, list[tuple[Vectors, Keys]]] = defaultdict(list)
-        self._without_lanes: list[Entry] = []  # the last marks to be inserted
+        self._rows: dict[str, list[Rows]] = defaultdict(list)
+        self._without_lanes: list[tuple[int, Entry]] = []  # the last marks to be inserted
+        self._channels: Channels = {}
         self._remove_unlisted_files()
         self._begin()
         self._facts = FactWriter(self.connection)
@@ -73,7 +80,7 @@ class Writer:
 
     def find(self, mark_id: str) -> Stored | None:
         row = self.connection.execute(
-            "SELECT key, checksum, fields, meta FROM marks WHERE id = ?", (mark_id,)
+            "SELECT key, id, fields, meta FROM marks WHERE id = ?", (mark_id,)
         ).fetchone()
         return Stored(*row) if row else None
 
@@ -81,21 +88,12 @@ class Writer:
         """Store a mark whose id is free, and give its key."""
         self.state.last_key += 1
         self.state.count += 1
-        key, execute = self.state.last_key, self.connection.execute
-        execute(
-            "INSERT INTO marks VALUES (?, ?, ?, ?, ?)",
-            (key, entry.id, checksum(entry), entry.fields, _packed(entry.meta)),
-        )
-        execute("INSERT INTO signatures VALUES (?, ?)", (key, entry.signature))
-        if entry.thumbnail:
-            execute("INSERT INTO thumbnails VALUES (?, ?)", (key, entry.thumbnail))
-        for name, rows in entry.vectors.items():
-            self.state.dimensions[name] = rows.shape[-1]
-            data = rows.astype("<f4").tobytes()
-            execute("INSERT INTO vectors VALUES (?, ?, ?, ?)", (key, name, rows.ndim == 1, data))
+        key = self.state.last_key
+        self._set_mark(key, entry.id, entry.pages[0].fields, _packed(entry.meta))
+        self._store_pages(key, entry.pages, [key])
         if entry.meta:
             self._facts.insert(key, entry.meta)
-        self._without_lanes.append(entry)
+        self._without_lanes.append((key, entry))
         if len(self._without_lanes) == _LANE_BATCH:
             self._derive_lanes()
         return key
@@ -105,35 +103,38 @@ class Writer:
         if stored is None:
             return False
         self._facts.delete(stored.key, orjson.loads(stored.meta or "{}"))
-        for table in ("marks", "signatures", "thumbnails", "vectors"):
-            self.connection.execute(f"DELETE FROM {table} WHERE key = ?", (stored.key,))
+        slots = [(slot,) for slot in self._slots(stored.key)]
+        for table in (
+            "marks",
+            "pages",
+            "thumbnails",
+            *map(self.state.table_of, self.state.channels),
+        ):
+            self.connection.executemany(f"DELETE FROM {table} WHERE key = ?", slots)
         self.connection.execute("INSERT INTO removed VALUES (?)", (stored.key,))
         self.state.count -= 1
         return True
 
-    def set_meta(self, stored: Stored, meta: dict[str, Any] | None) -> bool:
+    def set_meta(self, stored: Stored, meta: Meta | None) -> bool:
         """Whether the mark's metadata changed. Its key stays, since it looks the same."""
         packed = _packed(meta)
         if packed == stored.meta:
             return False
         self._facts.delete(stored.key, orjson.loads(stored.meta or "{}"))
         self._facts.insert(stored.key, meta or {})
-        self.connection.execute("UPDATE marks SET meta = ? WHERE key = ?", (packed, stored.key))
+        self._set_mark(stored.key, stored.id, stored.fields, packed)
         return True
 
-    def set_appearance(self, stored: Stored, entry: Entry) -> None:
-        """Refresh the source and thumbnail of a mark that searches still see as the same."""
-        if entry.fields != stored.fields:
-            execute = self.connection.execute
-            execute("UPDATE marks SET fields = ? WHERE key = ?", (entry.fields, stored.key))
-            if entry.thumbnail:
-                execute("REPLACE INTO thumbnails VALUES (?, ?)", (stored.key, entry.thumbnail))
+    def set_pages(self, stored: Stored, pages: Sequence[Page]) -> Stored:
+        """Overwrite what these pages have, under the mark's own key. There may be further pages
+        than before. If the mark's rows in the lanes change, `derive_segments` must follow."""
+        self._set_mark(stored.key, stored.id, pages[0].fields, stored.meta)
+        self._store_pages(stored.key, pages, self._slots(stored.key))
+        return stored._replace(fields=pages[0].fields)
 
-    def set_signature(self, key: int, entry: Entry) -> None:
-        """Replace a signature that feeds no lane."""
-        execute = self.connection.execute
-        execute("UPDATE signatures SET signature = ? WHERE key = ?", (entry.signature, key))
-        execute("UPDATE marks SET checksum = ? WHERE key = ?", (checksum(entry), key))
+    def add_channel(self, name: str, version: int) -> None:
+        self.state.channels[name] = version
+        database.create_channel(self.connection, self.state.table_of(name))
 
     def set_blob(self, name: str, data: bytes) -> None:
         self.connection.execute("REPLACE INTO blobs VALUES (?, ?)", (name, data))
@@ -160,48 +161,67 @@ class Writer:
             self._segments().append(lane, rows, self._committed_key + 1, self.state.last_key)
         self._rows.clear()
         if (self.connection.total_changes, orjson.dumps(self.state)) != self._unchanged:
-            self.state.generation += 1
             self.state.changed = database.now()
-            self.connection.execute("UPDATE state SET json = ?", (orjson.dumps(self.state),))
+            database.write_state(self.connection, self.state)
         self.connection.execute("COMMIT")
         self._begin()
 
     def compact(self, busy: bool = False) -> None:
         """Merge the segments that are due. Call it after a commit."""
-        lanes = database.read_segments(self.connection)
-        if not lanes:
-            return
-        from .compaction import due_at_rest, due_while_busy
-
         view = self.view()
-        for segments in lanes.values():
+        for _, lane in groupby(view.segments(), lambda segment: segment.lane):
+            segments = list(lane)
             if due := due_while_busy(segments) if busy else due_at_rest(segments, view.live):
                 self._segments().merge(due, view.live)
                 self.commit()
                 self._remove_unlisted_files()
 
     def derive_segments(self) -> None:
-        """Make every faiss file anew from the database."""
+        """Make every segment anew from the database, within the open transaction."""
         view = self.view()
         self.connection.execute("DELETE FROM segments")
         for keys in in_batches(view.keys(), 20_000):
-            for lane, rows in view.lanes(keys).items():
-                self._segments().append(lane, [rows], int(keys[0]), int(keys[-1]), len(keys))
-        self.commit()
-        self.compact()
+            for some in in_batches(keys):
+                self._without_lanes = [*zip(some.tolist(), view.entries(some, False), strict=True)]
+                self._derive_lanes()
+            for lane, rows in self._rows.items():
+                self._segments().append(lane, rows, int(keys[0]), int(keys[-1]), len(keys))
+            self._rows.clear()
 
+    def _set_mark(self, key: int, mark_id: str, fields: bytes, meta: bytes | None) -> None:
+        row = key, mark_id, mark_checksum(mark_id, fields, meta), fields, meta
+        self.connection.execute("REPLACE INTO marks VALUES (?, ?, ?, ?, ?)", row)
+
+    def _slots(self, key: int) -> list[int]:
+        query = "SELECT slot FROM pages WHERE key = ? ORDER BY slot DESC"
+        return [key, *(slot for (slot,) in self.connection.execute(query, (key,)))]
+
+    def _store_pages(self, key: int, pages: Sequence[Page], slots: list[int]) -> None:
+        execute, state = self.connection.execute, self.state
+        for number, page in enumerate(pages):
+            if number == len(slots):
+                slots += execute("SELECT ifnull(min(slot), 0) - 1 FROM pages").fetchone()
+            if (slot := slots[number]) != key:
+                execute("REPLACE INTO pages VALUES (?, ?, ?)", (slot, key, page.fields))
+            if page.picture:
+                execute("REPLACE INTO thumbnails VALUES (?, ?)", (slot, page.picture))
+            state.dimensions |= dimensions_of(page.descriptors, state.dimensions)
+            for name, data in page.descriptors.items():
+                if name not in state.channels:  # the user's own vectors
+                    self.add_channel(name, 1)
+                database.store_descriptor(self.connection, state.table_of(name), slot, data)
+
+    @one_blas_thread()
     def _derive_lanes(self) -> None:
-        if not self._without_lanes:
-            return
-        entries, self._without_lanes = self._without_lanes, []
-        with one_blas_thread():
-            lanes = lanes_of(entries, self.state.preset, self._lane_model)
-        for lane, (vectors, owners) in lanes.items():
-            self._rows[lane].append((vectors, self.state.last_key + 1 - len(entries) + owners))
-
-    @cached_property
-    def _lane_model(self) -> Any:
-        return self.view().model if self.state.preset == "default" else None
+        marks, self._without_lanes = self._without_lanes, []
+        if marks and self._channels.keys() != self.state.channels.keys():
+            self._channels = self.view().channels
+        for name, channel in self._channels.items():
+            pages = ((key, described) for key, entry in marks for described in entry.descriptors)
+            if having := [(key, described[name]) for key, described in pages if name in described]:
+                keys, descriptors = zip(*having, strict=True)
+                for lane, (rows, owners) in channel.keys(descriptors).items():
+                    self._rows[lane].append((rows, np.array(keys)[owners]))
 
     def _begin(self) -> None:
         self.connection.execute("BEGIN IMMEDIATE")
@@ -209,9 +229,7 @@ class Writer:
         self._committed_key = self.state.last_key
         self._unchanged = self.connection.total_changes, orjson.dumps(self.state)
 
-    def _segments(self) -> "SegmentWriter":
-        from .compaction import SegmentWriter
-
+    def _segments(self) -> SegmentWriter:
         return SegmentWriter(self.connection, self.folder, self.identity)
 
     def _remove_unlisted_files(self) -> None:
@@ -219,5 +237,5 @@ class Writer:
         remove_other_segments(self.folder, self.identity, listed)
 
 
-def _packed(meta: dict[str, Any] | None) -> bytes | None:
+def _packed(meta: Meta | None) -> bytes | None:
     return orjson.dumps(meta, option=orjson.OPT_SORT_KEYS) if meta else None

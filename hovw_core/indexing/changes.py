@@ -11,20 +11,24 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..channels.registry import channels_for
+from ..channels.vectors import PREFIX
 from ..errors import BadRecordError, HovwError, OptionError
 from ..index.database import State
-from ..index.entries import VECTORS_ONLY, make_entry, to_record
+from ..index.entries import to_record
 from ..index.lifecycle import building, create_if_missing, updating
 from ..index.reader import Reader
 from ..index.snapshot import Snapshot, in_batches, load_model
 from ..index.writer import Writer
 from ..inputs.sources import Item, Line
+from ..metadata.names import KEY_COLUMNS
 from ..metadata.versions import laid_over
-from ..records.schema import PRESETS
+from ..presets import DEFAULT, PRESETS, VECTORS, Preset
 from ..runtime.batch import Batch
-from .describer import Describer, unlearned
+from .describer import unlearned
 from .ingest import Ingest
 from .options import BuildOptions
+from .rebuilding import predecessor
 
 if TYPE_CHECKING:
     from ..metadata.joining import Metadata
@@ -38,14 +42,20 @@ def build(
     """Make an index of exactly these inputs, going on from where an interrupted build stopped."""
     remaining = iter(items)
     first = list(islice(remaining, 1))
-    state, blobs = _new_state(options.preset or _preset_of(first), options)
+    state, blobs = _new_state(
+        PRESETS[options.preset] if options.preset else _preset_of(first), options
+    )
     with building(folder, state, blobs, wait) as writer:
         writer.clear_failures(name for name, _ in writer.view().failures())
         ingest = Ingest(writer, batch, from_scratch=True)
-        ingest.run(chain(first, remaining))
-        view = writer.view()
-        for mark_id in view.ids(np.setdiff1d(view.keys(), np.fromiter(ingest.seen, np.int64))):
-            writer.delete(mark_id)
+        with predecessor(writer, ingest) as old:
+            ingest.run(chain(first, remaining), old.note_failure if old else None)
+            writer.commit()
+            view = writer.view()
+            for mark_id in view.ids(np.setdiff1d(view.keys(), np.fromiter(ingest.seen, np.int64))):
+                writer.delete(mark_id)
+            if old:
+                old.hand_over()
         _learn_if_due(writer)
         for name in options.vectors.keys() - writer.state.dimensions.keys():
             log.warning('no record has a vector named "%s"', name)
@@ -68,7 +78,8 @@ def remove(
     with updating(folder, wait) as writer:
         view = writer.view()
         selected = view.ids(view.keys(view.select(where))) if where else []
-        for mark_id in dict.fromkeys(chain(selected, ids)):
+        spelled = (view.ids([view.key_of(name) or 0])[0] or name for name in ids)
+        for mark_id in dict.fromkeys(chain(selected, spelled)):
             failed_once = writer.clear_failures([mark_id])
             if writer.delete(mark_id):
                 writer.counts["removed"] += 1
@@ -82,14 +93,19 @@ def update_metadata(
 ) -> Counter[str]:
     """Lay the table's rows over their marks' metadata, or put them in its place."""
     with updating(folder, wait) as writer:
-        view = writer.view()
+        view, ingest, amended = writer.view(), Ingest(writer, Batch()), {*writer.state.amended}
         for keys in in_batches(view.keys()):
             for mark in view.marks(keys):
                 bare = {**mark, "meta": None}
                 joined = table.attach(bare)
                 if joined is not bare and (stored := writer.find(mark["id"])):
                     meta = laid_over({} if replace_all else mark["meta"], joined["meta"])
-                    writer.counts["updated" if writer.set_meta(stored, meta) else "unchanged"] += 1
+                    try:
+                        ingest.set_meta(stored, meta)
+                    except BadRecordError as error:
+                        raise BadRecordError(f'{table.path}: id "{stored.id}": {error}') from None
+                    amended |= joined["meta"].keys()
+        writer.state.amended = sorted(amended.difference(KEY_COLUMNS))
     return writer.counts
 
 
@@ -101,12 +117,16 @@ def merge(folder: Path, shards: list[Path], batch: Batch, wait: float = 0) -> Co
         if folder.exists() and folder.samefile(snapshot.folder):
             raise OptionError(f"{folder}: an index cannot be merged into itself")
     with Reader(shards[0]) as index, index.snapshot(searchable=False) as first:
-        shared_model = first.state.model if first.preset == "default" else None
+        shared_model = None if first.preset.learns_words else first.state.model
         blobs = {"model": first.blob("model")} if shared_model else {}
-        create_if_missing(folder, State(first.preset, first.settings, shared_model), blobs, wait)
+        channels = channels_for(first.preset, first.settings)
+        state = State(first.preset.name, first.settings, shared_model, channels=channels)
+        create_if_missing(folder, state, blobs, wait)
     with updating(folder, wait) as writer:
         for snapshot in _snapshots(shards):
             _require_alike(writer.state, snapshot)
+        for snapshot in _snapshots(shards):
+            _take_channels(writer, snapshot)
         ingest = Ingest(writer, batch)
         for snapshot in _snapshots(shards):
             _copy_marks(snapshot, ingest)
@@ -123,10 +143,10 @@ def _snapshots(folders: list[Path]) -> Iterator[Snapshot]:
 
 def _require_alike(state: State, shard: Snapshot) -> None:
     pairs = {
-        "another preset": (state.preset, shard.preset),
+        "another preset": (state.preset, shard.preset.name),
         "another model": (
             state.model,
-            shard.state.model if shard.preset == "default" else state.model,
+            state.model if shard.preset.learns_words else shard.state.model,
         ),
         "other settings": [
             {**each, "thumbnails": None} for each in (state.settings, shard.settings)
@@ -140,45 +160,56 @@ def _require_alike(state: State, shard: Snapshot) -> None:
             )
 
 
+def _take_channels(writer: Writer, shard: Snapshot) -> None:
+    """A channel is only as new as its oldest descriptors, so an upgrade will see to the shard's."""
+    ours, theirs = writer.state.channels, shard.state.channels
+    for name in (ours | theirs) if shard.count else ():
+        if name not in ours:
+            writer.add_channel(name, int(name.startswith(PREFIX)))
+        elif not name.startswith(PREFIX) and theirs.get(name, 0) < ours[name]:
+            ours[name], writer.state.upgraded_key = theirs.get(name, 0), 0
+
+
 def _copy_marks(shard: Snapshot, ingest: Ingest) -> None:
     writer = ingest.writer
-    describer = Describer.for_marks(writer.view())
     for name, message in shard.failures():
         writer.note_failure(name, message)
     for keys in in_batches(shard.keys()):
-        entries = shard.entries(keys, writer.state.settings["thumbnails"])
-        if shard.preset == "paper":  # each shard has learned its own words
-            records = (unlearned(to_record(entry, "paper")) for entry in entries)
-            entries = [make_entry(describer.describe(record, False), "paper") for record in records]
-        for entry in entries:
+        for entry in shard.entries(keys, writer.state.settings["thumbnails"]):
+            if shard.preset.learns_words:  # each shard has learned its own
+                record = unlearned(to_record(entry, shard.preset, shard.channels))
+                entry = ingest.describer.entry(record)
             if error := ingest.store(entry):
                 ingest.fail(entry.id, str(shard.folder), error)
         writer.commit_when_due()
 
 
-def _preset_of(items: list[Item]) -> str:
+def _preset_of(items: list[Item]) -> Preset:
     if items and isinstance(items[0], Line):
         with suppress(BadRecordError):
-            preset = items[0].record().get("preset")
-            return str(preset) if preset in PRESETS else VECTORS_ONLY
-    return "default"
+            record = items[0].record()
+            if "stage" in record:
+                return PRESETS.get(str(record.get("preset")), DEFAULT)
+            return VECTORS if "vectors" in record else DEFAULT
+    return DEFAULT
 
 
-def _new_state(preset: str, options: BuildOptions) -> tuple[State, dict[str, bytes]]:
-    if preset != "paper" and (options.words or options.bandwidth):
+def _new_state(preset: Preset, options: BuildOptions) -> tuple[State, dict[str, bytes]]:
+    if not preset.learns_words and (options.words or options.bandwidth):
         raise OptionError("--words and --bandwidth belong to --preset paper")
     if options.deep:
         from ..channels.deep.dinov2 import require_extra
 
-        if preset != "default":
+        if not preset.finds_parts:
             raise OptionError("--deep belongs to the default preset")
         require_extra()
-    state = State(preset, options.settings())
+    settings = options.settings()
+    state = State(preset.name, settings, channels=channels_for(preset, settings))
     if options.model is not None:
         from ..runtime.modelfile import read_model
 
         model = read_model(Path(options.model), lambda data: load_model(preset, data))
-    elif preset == "default":
+    elif preset.finds_parts:
         from ..channels.shape.model import builtin_model
 
         model = builtin_model()

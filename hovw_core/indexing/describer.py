@@ -1,25 +1,28 @@
-"""Running the remaining stages on a mark or a query, with an index's own preset and model."""
+"""From an input to its entry: the remaining stages, and then every channel of an index."""
 
-from collections.abc import Generator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
+from ..channels.protocol import Setup
+from ..channels.vectors import PREFIX, OwnVectors
 from ..errors import BadImageError, BadRecordError
 from ..imaging.params import BinarizeParams, Box
-from ..index.entries import VECTORS_ONLY, Entry, make_entry
+from ..index.entries import Channels, Entry, Meta, to_page
 from ..index.snapshot import Snapshot
 from ..inputs.images import ImageSource
-from ..inputs.sources import Item, apply
-from ..pipeline import Settings, advance, stage_by_stage
+from ..inputs.sources import Item, blaming, load
+from ..pipeline import Settings, stage_by_stage
+from ..presets import Preset
 from ..records.schema import Record
-from ..records.staging import at_stage
+from ..records.staging import at_stage, each_page
 from ..runtime.threads import one_blas_thread
-from ..trees.clusters import Clusters, assign_cluster
-
-if TYPE_CHECKING:
-    from ..channels.deep.dinov2 import Prepared
+from ..runtime.worker import Failure, Together, attempt, in_lockstep
+from ..trees.clusters import Clusters
 
 
+@each_page
 def unlearned(record: Record) -> Record:
     """A paper-preset record as it was before any codebook saw it."""
     return at_stage(record, "features", {})
@@ -29,88 +32,119 @@ def unlearned(record: Record) -> Record:
 class Describer:
     """Picklable, so that workers need not see the index."""
 
-    preset: str
-    settings: dict[str, Any]
+    preset: Preset
+    channels: Channels
     model: Any
-    relearned: list[str]
+    relearned: Sequence[str] = ()
     clusters: Clusters | None = None
+    pictures: bool = True  # whether entries keep them
+    region: Box | None = None
 
     @classmethod
     def for_queries(cls, snapshot: Snapshot) -> "Describer":
-        return cls(snapshot.preset, snapshot.settings, snapshot.model, snapshot.state.relearned)
+        return cls(snapshot.preset, snapshot.channels, snapshot.model, snapshot.state.relearned)
 
     @classmethod
     def for_marks(cls, snapshot: Snapshot) -> "Describer":
-        describer = cls.for_queries(snapshot)
-        if snapshot.preset == "paper" and snapshot.learned:
+        describer = replace(cls.for_queries(snapshot), pictures=snapshot.settings["thumbnails"])
+        if snapshot.preset.learns_words and snapshot.learned:
             return replace(describer, clusters=Clusters.from_bytes(snapshot.blob("clusters")))
         return describer
 
     @one_blas_thread()
-    def describe(
-        self, item: ImageSource | Record, thumbnail: bool, region: Box | None = None
-    ) -> Record:
-        """The record that rankers take; at the features stage while there is no codebook."""
-        if self.preset == VECTORS_ONLY:
+    def entry(self, item: ImageSource | Record) -> Entry:
+        """Under the paper preset it stays at the features stage while there is no codebook."""
+        *_, record = self._stages(item)
+        return self._entries([record])[0]
+
+    @property
+    def in_batches(self) -> Together:
+        """`entry`, for inputs in workers."""
+        least = max((channel.least_batch for channel in self.channels.values()), default=1)
+        return Together(self._many, least)
+
+    def with_meta(self, entry: Entry, meta: Meta | None) -> Entry:
+        """The entry under other metadata, which some channels describe."""
+        pages = list(entry.pages)
+        for name, channel in self.channels.items():
+            for number, page in enumerate(pages if channel.reads_meta else ()):
+                others = dict(page.descriptors)
+                fields = channel.fields(others.pop(name)) if name in others else {}
+                (found,) = channel.describe([fields | {"id": entry.id, "meta": meta or {}}])
+                pages[number] = page._replace(descriptors=others | ({name: found} if found else {}))
+        return Entry(entry.id, meta, tuple(pages))
+
+    @one_blas_thread()
+    def _many(self, items: Sequence[Item]) -> list[Entry | Failure]:
+        outcomes = in_lockstep([self._stages_of_input(item) for item in items])
+        records = [outcome for outcome in outcomes if not isinstance(outcome, Failure)]
+        try:
+            entries: Iterator[Any] = iter(self._entries(records))
+        except (BadRecordError, LookupError, TypeError, ValueError):  # find out whose fault it is
+            alone = partial(blaming, lambda record: self._entries([record])[0])
+            entries = (attempt(alone, record) for record in records)
+        return [outcome if isinstance(outcome, Failure) else next(entries) for outcome in outcomes]
+
+    def _stages_of_input(self, item: Item) -> Iterator[Record]:
+        given = load(item)
+        if isinstance(given, ImageSource):
+            yield from self._stages(given)
+        else:
+            yield blaming(lambda record: [*self._stages(record)][-1], given)
+
+    def _stages(self, item: ImageSource | Record) -> Iterator[Record]:
+        if not self.preset.channel:
             if isinstance(item, ImageSource):
                 raise BadImageError("this index holds only vectors; give records that have them")
             if not item.get("vectors"):
                 raise BadRecordError('no field "vectors", and this index holds nothing else')
-            return item
-        if not isinstance(item, ImageSource):
+            return iter([item])
+        if isinstance(item, dict) and "stage" in item:
             item = self._accepted(item)
-        record = advance(item, self._last_stage, self._settings(thumbnail, region))
-        if self.clusters is not None:
-            return assign_cluster(record, self.clusters)
-        return record
-
-    @one_blas_thread()
-    def prepare(self, item: ImageSource | Record) -> Entry:
-        """All the work on a new mark that can be done outside the writer."""
-        return self.finish(self.describe(item, self.settings["thumbnails"]))
-
-    def prepare_in_steps(self, item: Item) -> Generator[None, None, Entry]:
-        """`prepare` for an input, pausing after each stage of an image."""
-        if not isinstance(item, ImageSource) or self.preset != "default":
-            return apply(self.prepare, item)
-        settings = self._settings(self.settings["thumbnails"])
-        for record in stage_by_stage(item, self._last_stage, settings):  # noqa: B007
-            yield
-        return self.finish(record)
-
-    def prepare_for_network(self, item: ImageSource | Record) -> "Prepared":
-        from ..channels.deep.dinov2 import prepared
-
-        return prepared(self.describe(item, self.settings["thumbnails"]))
-
-    def with_deep_vectors(self, record: Record) -> Record:
-        """A query as the index's deep channel needs it, if it has one."""
-        if "deep" not in self.settings:
-            return record
-        from ..channels.deep.dinov2 import embed, prepared
-
-        return embed([prepared(record)], self.settings["deep"])[0]
-
-    def finish(self, record: Record) -> Entry:
-        entry = make_entry(record, self.preset)
-        return entry if self.settings["thumbnails"] else entry._replace(thumbnail=None)
+        binarize = BinarizeParams(self.preset.name, thumbnails=self.pictures, region=self.region)
+        settings = Settings(binarize, model=self.model, clusters=self.clusters)
+        return stage_by_stage(item, self._last_stage, settings)
 
     @property
     def _last_stage(self) -> str:
-        if self.preset == "default":
+        if not self.preset.learns_words:
             return "words"  # the signature has its own tree
-        return "tree" if self.model else "features"
-
-    def _settings(self, thumbnail: bool, region: Box | None = None) -> Settings:
-        binarize = BinarizeParams(self.preset, thumbnails=thumbnail, region=region)
-        return Settings(binarize=binarize, model=self.model)
+        return "cluster" if self.clusters else "tree" if self.model else "features"
 
     def _accepted(self, record: Record) -> Record:
-        preset = record.get("preset")
-        if preset != self.preset:
-            found = f"has the {preset} preset" if preset else "has only vectors"
+        if record.get("preset", self.preset.name) != self.preset.name:
             raise BadRecordError(
-                f"the record {found} and the index has the {self.preset} preset; "
-                f"run hovw-binarize --preset {self.preset}, or give the image"
+                f"the record has the {record['preset']} preset and the index has the "
+                f"{self.preset.name} preset; run hovw-binarize --preset {self.preset.name}, "
+                "or give the image"
             )
-        return unlearned(record) if record.get("codebook") in self.relearned else record
+        if record.get("codebook") in self.relearned:
+            return unlearned(record)
+        # Its cluster may be one of another model's.
+        return _unclustered(record) if record["stage"] == "cluster" else record
+
+    def _entries(self, records: Sequence[Record]) -> list[Entry]:
+        pages = [
+            [record, *(page | {"meta": record.get("meta")} for page in record.get("pages", ()))]
+            for record in records
+        ]
+        flat = [page for own in pages for page in own]
+        named = {PREFIX + name for page in flat for name in page.get("vectors") or ()}
+        channels = {name: OwnVectors(Setup(name, 1, {}, None)) for name in sorted(named)}
+        described: list[dict[str, bytes]] = [{} for _ in flat]
+        for name, channel in (channels | dict(self.channels)).items():
+            for descriptors, found in zip(described, channel.describe(flat), strict=True):
+                if found is not None:
+                    descriptors[name] = found
+        made = (to_page(*each, self.channels) for each in zip(flat, described, strict=True))
+        if not self.pictures:
+            made = (page._replace(picture=None) for page in made)
+        return [
+            Entry(record["id"], record.get("meta"), tuple(next(made) for _ in own))
+            for record, own in zip(records, pages, strict=True)
+        ]
+
+
+@each_page
+def _unclustered(record: Record) -> Record:
+    return at_stage(record, "tree", {})

@@ -2,27 +2,25 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from functools import partial
-from typing import Any
 
 import orjson
 
+from ..channels.vectors import PREFIX, dimensions_of
 from ..errors import BadImageError, BadRecordError
-from ..index.entries import Entry, checksum, require_dimensions
+from ..index.entries import Entry, Meta
 from ..index.writer import Stored, Writer
-from ..inputs.sources import ImageSource, Item, apply
-from ..metadata.versions import laid_over
+from ..inputs.sources import ImageSource, Item
+from ..metadata.versions import VERSION_FIELD, laid_over
 from ..runtime.batch import Batch
-from ..runtime.parallel import Failure
-from ..runtime.worker import Stepwise, attempt
+from ..runtime.worker import Failure
 from .describer import Describer
 
 
 class Ingest:
     """One run over the inputs.
 
-    A known mark keeps the metadata fields that its new input does not give, unless the run is
-    `from_scratch`: a resumed build, which must end as an uninterrupted one would.
+    A known mark keeps the picture and the metadata fields that its new input does not give,
+    unless the run is `from_scratch`: a resumed build, which must end as an uninterrupted one would.
     """
 
     def __init__(self, writer: Writer, batch: Batch, from_scratch: bool = False) -> None:
@@ -30,21 +28,18 @@ class Ingest:
         self.batch = batch
         self.from_scratch = from_scratch
         self.seen: set[int] = set()
-        self._has_failures = bool(writer.view().info()["failures"])
+        view = writer.view()
+        self.describer = Describer.for_marks(view)
+        self._has_failures = bool(view.info()["failures"])
 
-    def run(self, items: Iterable[Item]) -> None:
-        describer = Describer.for_marks(self.writer.view())
-        deep = "deep" in describer.settings
-        prepare: Callable[[Item], Any] = partial(apply, describer.prepare_for_network)
-        if not deep:
-            prepare = Stepwise(partial(apply, describer.prepare), describer.prepare_in_steps)
-        with closing(self.batch.map(prepare, self._changed(items))) as outcomes:
-            for item, outcome in _through_network(outcomes, describer) if deep else outcomes:
-                name = item.id if isinstance(item, ImageSource) else item.where
-                if isinstance(outcome, Failure):
-                    self.fail(name, item.where, outcome.error)
-                elif error := self.store(outcome):
+    def run(self, items: Iterable[Item], on_failure: Callable[[Item], None] | None = None) -> None:
+        with closing(self.batch.map(self.describer.in_batches, self._changed(items))) as outcomes:
+            for item, outcome in outcomes:
+                if error := outcome.error if isinstance(outcome, Failure) else self.store(outcome):
+                    name = item.id if isinstance(item, ImageSource) else item.where
                     self.fail(name, item.where, error)
+                    if on_failure:
+                        on_failure(item)
                 self.writer.commit_when_due()
 
     def store(self, entry: Entry) -> Exception | None:
@@ -55,6 +50,20 @@ class Ingest:
             return error
         return None
 
+    def set_meta(self, stored: Stored, meta: Meta | None) -> None:
+        """A mark whose descriptors change gets a new key, as watches need."""
+        writer, key = self.writer, stored.key
+        changed = (meta or {}) != _meta_of(stored)
+        if changed and any(channel.reads_meta for channel in self.describer.channels.values()):
+            (old,) = writer.view().entries([key])
+            new = self.describer.with_meta(old, meta)
+            if new.descriptors != old.descriptors:
+                writer.delete(old.id)
+                key = writer.insert(new)
+        if key == stored.key:
+            writer.set_meta(stored, meta)
+        self._done(stored.id, key, "updated" if changed else "unchanged")
+
     def fail(self, name: str, where: str, error: Exception) -> None:
         try:
             self.batch.report(where, error)
@@ -64,21 +73,41 @@ class Ingest:
         self.writer.note_failure(name, str(error))
         self.writer.counts["failed"] += 1
 
-    def _store(self, entry: Entry) -> None:
-        writer = self.writer
-        require_dimensions(entry.vectors, writer.state.dimensions)
-        stored = writer.find(entry.id)
-        if stored and stored.checksum == checksum(entry):
-            writer.set_appearance(stored, entry)
-            self._keep(entry.id, stored, entry.meta)
+    def _store(self, given: Entry) -> None:
+        writer, dimensions = self.writer, dict(self.writer.state.dimensions)
+        for descriptors in given.descriptors:
+            dimensions |= dimensions_of(descriptors, dimensions)
+        stored = writer.find(given.id)
+        if stored is None:
+            self._done(given.id, writer.insert(given), "added")
             return
-        if stored and stored.key in self.seen:
-            raise BadImageError(f'another input already has the id "{entry.id}"; the first is kept')
-        if stored:
-            entry = entry._replace(meta=self._meta(stored, entry.meta))
-            writer.delete(entry.id)
-        key = writer.insert(entry)
-        self._done(entry.id, key, "replaced" if stored else "added")
+        (old,) = writer.view().entries([stored.key])
+        new = self._combined(old, given) if self._builds_on(stored) else given
+        if new.descriptors == old.descriptors:
+            if [page.fields for page in new.pages] != [page.fields for page in old.pages]:
+                stored = writer.set_pages(stored, new.pages)
+            self.set_meta(stored, new.meta)
+            return
+        same_kind = self._has_picture(old) == self._has_picture(given)
+        if stored.key in self.seen and same_kind and VERSION_FIELD not in (given.meta or ()):
+            raise BadImageError(f'another input already has the id "{given.id}"; the first is kept')
+        writer.delete(given.id)
+        self._done(given.id, writer.insert(new), "replaced")
+
+    def _combined(self, old: Entry, given: Entry) -> Entry:
+        vectors = {n: data for n, data in given.descriptors[0].items() if n.startswith(PREFIX)}
+        pages = given.pages
+        if not self._has_picture(given) and (self._has_picture(old) or not vectors):
+            first, *further = old.pages
+            pages = first._replace(descriptors=first.descriptors | vectors), *further
+        meta = laid_over(old.meta or {}, given.meta or {})
+        return self.describer.with_meta(given._replace(pages=pages), meta)
+
+    def _has_picture(self, entry: Entry) -> bool:
+        return self.describer.preset.channel in entry.descriptors[0]
+
+    def _builds_on(self, stored: Stored) -> bool:
+        return not self.from_scratch or stored.key in self.seen
 
     def _changed(self, items: Iterable[Item]) -> Iterator[Item]:
         """The items, less the image files whose bytes are already indexed under their id."""
@@ -86,14 +115,14 @@ class Ingest:
             if isinstance(item, ImageSource) and item.fields.keys() <= {"meta"}:
                 stored = self.writer.find(item.id)
                 if stored and _same_bytes(item, stored):
-                    self._keep(item.id, stored, item.fields.get("meta"))
+                    kept = _meta_of(stored) if self._builds_on(stored) else {}
+                    try:
+                        self.set_meta(stored, laid_over(kept, item.fields.get("meta") or {}))
+                    except BadRecordError as error:
+                        self.fail(item.id, item.where, error)
                     self.writer.commit_when_due()
                     continue
             yield item
-
-    def _keep(self, mark_id: str, stored: Stored, meta: dict[str, Any] | None) -> None:
-        changed = self.writer.set_meta(stored, self._meta(stored, meta))
-        self._done(mark_id, stored.key, "updated" if changed else "unchanged")
 
     def _done(self, mark_id: str, key: int, outcome: str) -> None:
         self.seen.add(key)
@@ -101,24 +130,10 @@ class Ingest:
         if self._has_failures:
             self.writer.clear_failures([mark_id])
 
-    def _meta(self, stored: Stored, given: dict[str, Any] | None) -> dict[str, Any] | None:
-        if self.from_scratch and stored.key not in self.seen:
-            return given
-        return laid_over(orjson.loads(stored.meta or "{}"), given or {})
 
-
-def _through_network(
-    outcomes: Iterable[tuple[Item, Any]], describer: Describer
-) -> Iterator[tuple[Item, Any]]:
-    """One copy of the network, in this process, takes the workers' pictures in batches."""
-    from ..channels.deep.dinov2 import batches, embed
-
-    for batch in batches(outcomes):
-        good = [outcome for _, outcome in batch if not isinstance(outcome, Failure)]
-        records = iter(embed(good, describer.settings["deep"]))
-        for item, outcome in batch:
-            failed = isinstance(outcome, Failure)
-            yield item, outcome if failed else attempt(describer.finish, next(records))
+def _meta_of(stored: Stored) -> Meta:
+    meta: Meta = orjson.loads(stored.meta or "{}")
+    return meta
 
 
 def _same_bytes(image: ImageSource, stored: Stored) -> bool:

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import OptionError
-from ..params import DEEP_VECTOR, DEEP_WEIGHT
-from ..records.schema import PRESETS
+from ..presets import preset_named
 
 
 @dataclass(frozen=True)
@@ -23,8 +22,8 @@ class BuildOptions:
     deep: str | None = None  # DEEP_NETWORK, or a folder with a copy, for the neural channel
 
     def __post_init__(self) -> None:
-        if self.preset not in (None, *PRESETS):
-            raise OptionError(f"unknown preset {self.preset!r}; use {' or '.join(PRESETS)}")
+        if self.preset is not None:
+            preset_named(self.preset)
         if not all(0 <= weight < math.inf for weight in self.vectors.values()):
             raise OptionError("a vector's weight must be a number of at least 0")
 
@@ -34,8 +33,7 @@ class BuildOptions:
         deep = (
             str(Path(self.deep).resolve()) if self.deep and Path(self.deep).is_dir() else self.deep
         )
-        weights = ({DEEP_VECTOR: DEEP_WEIGHT} if deep else {}) | dict(self.vectors)
         optional = {"words": self.words, "bandwidth": self.bandwidth, "deep": deep}
-        return {"thumbnails": self.thumbnails, "vectors": weights} | {
+        return {"thumbnails": self.thumbnails, "vectors": dict(self.vectors)} | {
             name: value for name, value in optional.items() if value is not None
         }

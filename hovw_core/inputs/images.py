@@ -12,6 +12,7 @@ from .. import limits
 from ..errors import BadImageError, BadRecordError
 from ..records.jsonl import printable
 from ..records.schema import SOURCE_STAGE, VERSION, Record
+from .triage import has_image_suffix
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,12 @@ class ImageSource:
         if self.path == "-" or name in ("", self.id):
             return name or self.id
         return f'{name}: id "{self.id}"'
+
+    @property
+    def stands_for_many(self) -> bool:
+        """Whether it is a folder, an archive or a pattern that could not be read."""
+        one = self.member is not None or (has_image_suffix(self.path) and "*" not in self.path)
+        return self.problem is not None and bool(self.path) and not one
 
     @property
     def on_disk(self) -> bool:

@@ -114,9 +114,10 @@ def load(item: Item | Record) -> ImageSource | Record:
 
 def apply(function: Callable[[Any], Result], item: Item) -> Result:
     """`function(load(item))`, with the record's id put into any error about it."""
-    if not isinstance(item, Line):
-        return function(item)
-    record = item.record()
+    return blaming(function, item.record()) if isinstance(item, Line) else function(item)
+
+
+def blaming(function: Callable[[Record], Result], record: Record) -> Result:
     try:
         return function(record)
     except (BadRecordError, BadImageError) as error:

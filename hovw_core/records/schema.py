@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import BadRecordError
+from ..presets import PRESETS
 
 Record = dict[str, Any]
 
 VERSION = 1
-PRESETS = ("default", "paper")
 STAGES = ("binarize", "shapes", "features", "words", "tree", "cluster")
 # A record of this stage only points at an image, and gives it an id and metadata.
 SOURCE_STAGE = "source"
@@ -19,16 +19,18 @@ _OPTIONAL_FIELDS = {
     "notes": (list, "a list"),
     "vectors": (dict, "an object"),
     "source": (dict, "an object"),
+    "pages": (list, "a list"),
 }
 
 
 def check_record(record: Mapping[str, Any]) -> None:
     """Raise BadRecordError unless the fields that all stages share are sound.
 
-    A record with nothing but an id and the user's own `vectors` needs no version or stage.
+    A mark with no picture, but `meta` or the user's own `vectors`, needs no version or stage.
     """
-    only_vectors = "vectors" in record and "stage" not in record
-    version = record.get("hovw", VERSION if only_vectors else None)
+    no_picture = "stage" not in record and ("meta" in record or "vectors" in record)
+    no_picture = no_picture and ("preset" not in record or "vectors" in record)
+    version = record.get("hovw", VERSION if no_picture else None)
     if version is None:
         raise BadRecordError('not a hovw record (no field "hovw"); run hovw-binarize first')
     if type(version) not in (int, float) or version < 1:
@@ -38,14 +40,18 @@ def check_record(record: Mapping[str, Any]) -> None:
     if not (isinstance(record.get("id"), str) and record["id"]):
         raise BadRecordError('field "id" must be a string that is not empty')
     stage = record.get("stage")
-    if stage != SOURCE_STAGE and not only_vectors:
+    if stage != SOURCE_STAGE and not no_picture:
         if stage not in STAGES:
             raise BadRecordError(f'field "stage" must be one of {", ".join(STAGES)}')
-        if record.get("preset") not in PRESETS:
+        if record.get("preset") not in tuple(PRESETS):
             raise BadRecordError(f'field "preset" must be one of {", ".join(PRESETS)}')
     for name, (kind, wording) in _OPTIONAL_FIELDS.items():
         if name in record and not isinstance(record[name], kind):
             raise BadRecordError(f'field "{name}" must be {wording}')
+    for page in record.get("pages", ()):
+        if not isinstance(page, dict) or "pages" in page or page.get("stage") not in STAGES:
+            raise BadRecordError('field "pages" must list the records of a file\'s further pages')
+        check_record(page)
 
 
 def require_stage(record: Mapping[str, Any], stage: str, *fields: str) -> None:

@@ -30,7 +30,7 @@ def _about(snapshot: Snapshot, query: Item | str) -> Hit:
     image = load(query)
     if not isinstance(image, ImageSource):
         return _about_record(image)
-    record = image.new_record(snapshot.preset)
+    record = image.new_record(snapshot.preset.name)
     if not image.on_disk:
         with suppress(BadImageError):
             figure = figure_of(image.read(), QUERY_SIDE, untrusted=image.untrusted)

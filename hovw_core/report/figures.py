@@ -43,16 +43,16 @@ def digest_of(mark: Mapping[str, Any]) -> str | None:
 def mark_figure(
     snapshot: Snapshot, mark: Mapping[str, Any], page: int | None, read_files: bool
 ) -> Figure | None:
-    """The stored picture if it is of that page, and otherwise the mark's file."""
-    stored = page is None or page == mark.get("page", 1)
-    jpeg = snapshot.thumbnail(mark["key"]) if stored else None
+    """The stored picture of that page, and otherwise the mark's file."""
+    mark = snapshot.on_page(mark, page)
+    jpeg = snapshot.thumbnail(mark["slot"])
     if jpeg and is_box(mark.get("crop")):
         return Figure(jpeg, tuple(mark["crop"]))
     try:
         if jpeg:
             return figure_of(jpeg, MARK_SIDE)
-        page = page or mark.get("page")
-        return _from_file(mark.get("source", {}), MARK_SIDE, page) if read_files else None
+        source = mark.get("source", {})
+        return _from_file(source, MARK_SIDE, mark.get("page")) if read_files else None
     except BadImageError:
         return None
 

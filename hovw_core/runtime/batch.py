@@ -19,10 +19,11 @@ def stop(where: str, error: Exception) -> None:
 class Batch:
     workers: Workers = field(default_factory=Workers)
     report: Callable[[str, Exception], None] = stop  # raises to end the run
-    progress: Callable[[Iterable[Any]], Iterable[Any]] = iter
+    progress: Callable[[Iterable[Any], int | None], Iterable[Any]] = lambda items, total: items
+    forgiving: bool = False  # whether the user expects bad inputs
 
     def map(
-        self, function: Callable[[Item], Result], items: Iterable[Item]
+        self, function: Callable[[Item], Result], items: Iterable[Item], total: int | None = None
     ) -> Generator[tuple[Item, Result | Failure], None, None]:
         with closing(ordered_map(function, items, self.workers)) as outcomes:
-            yield from self.progress(outcomes)
+            yield from self.progress(outcomes, total)

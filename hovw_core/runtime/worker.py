@@ -9,7 +9,7 @@ import os
 import pickle
 import sys
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
@@ -29,7 +29,7 @@ _ONE_THREAD = dict.fromkeys(
     "1",
 )
 _START_ATTEMPTS = 3
-_UNFINISHED = object()
+_FINISHED = object()
 
 
 class Failure(NamedTuple):
@@ -67,37 +67,38 @@ def attempt(function: Callable[[Any], Any], item: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Stepwise:
-    """A function, and the same as a generator that pauses between its steps.
+class Together:
+    """A function that is best given many items at once, and at least `least` of them.
 
-    A worker takes a whole batch through one step before the next, so that each step's code and
-    tables stay in the processor's cache.
+    `many` gives a result or a Failure for each.
     """
 
-    function: Callable[[Any], Any]
-    steps: Callable[[Any], Generator[None, None, Any]]
+    many: Callable[[Sequence[Any]], list[Any]]
+    least: int = 1
 
     def __call__(self, item: Any) -> Any:
-        return self.function(item)
+        return self.many([item])[0]
 
 
 def attempt_all(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-    if not isinstance(function, Stepwise):
-        return [attempt(function, item) for item in items]
-    results = [_UNFINISHED] * len(items)
-    runs = [function.steps(item) for item in items]
-    while waiting := [number for number, result in enumerate(results) if result is _UNFINISHED]:
-        for number in waiting:
-            results[number] = attempt(_step, runs[number])
+    if isinstance(function, Together):
+        return function.many(items)
+    return [attempt(function, item) for item in items]
+
+
+def in_lockstep(runs: Sequence[Iterator[Any]]) -> list[Any]:
+    """The last value of each run, or its Failure. All take one step before any takes the next,
+    so that each step's code and tables stay in the processor's cache."""
+    results: list[Any] = [None] * len(runs)
+    going = dict(enumerate(runs))
+    while going:
+        for number, run in list(going.items()):
+            value = attempt(lambda run: next(run, _FINISHED), run)
+            if value is not _FINISHED:
+                results[number] = value
+            else:
+                del going[number]
     return results
-
-
-def _step(run: Generator[None, None, Any]) -> Any:
-    try:
-        next(run)
-    except StopIteration as end:
-        return end.value
-    return _UNFINISHED
 
 
 def describe_bug(error: BaseException) -> str:

@@ -2,20 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from xxhash import xxh3_128_digest
 
-from ..index.entries import VECTOR_LANE
+from ..channels.protocol import Probe
+from ..index.entries import Entry
 from ..index.selection import Keys, Selection
-from ..index.snapshot import Snapshot
+from ..index.snapshot import Snapshot, in_batches
 from ..runtime.batch import Batch
-from ..runtime.parallel import Failure
 from ..runtime.threads import one_blas_thread
+from ..runtime.worker import Failure
+from .fusion import SHAPE
 from .options import DUPLICATE_DISTANCE, SearchOptions
 from .searcher import Searcher
 
-_NEIGHBOURS = 16
+# A mark is measured against so many neighbours, and against more while most of them are close.
+_DEPTHS = (16, 64, 256, 1024)
 _LEAST_COSINE = 0.7  # of two marks' shortlist vectors, for the pair to be worth measuring
 
 
@@ -23,56 +28,90 @@ def duplicate_groups(
     searcher: Searcher, batch: Batch, max_distance: float = DUPLICATE_DISTANCE
 ) -> list[list[str]]:
     """The ids of marks that chains of close pairs join, the largest group first."""
-    with searcher.index.snapshot() as snapshot:
-        ids = snapshot.ids(snapshot.keys())
-    leaders: dict[str, str] = {}
+    roots: dict[str, str] = {}
 
-    def leader(mark_id: str) -> str:
-        while (above := leaders.setdefault(mark_id, mark_id)) != mark_id:
-            leaders[mark_id] = leaders[above]
+    def root(mark_id: str) -> str:
+        while (above := roots.setdefault(mark_id, mark_id)) != mark_id:
+            roots[mark_id] = roots[above]
             mark_id = above
         return mark_id
 
-    with closing(batch.map(partial(_close_marks, searcher, max_distance), ids)) as outcomes:
+    # Exact copies are joined at once, and only the first of them is searched or found.
+    firsts: dict[bytes, tuple[int, str]] = {}
+    with searcher.index.snapshot() as snapshot:
+        for key, entry in _described(snapshot):
+            parts = (n.encode() + page[n] for page in entry.descriptors for n in sorted(page))
+            _, first = firsts.setdefault(xxh3_128_digest(b"".join(parts)), (key, entry.id))
+            if first != entry.id:
+                roots[entry.id] = root(first)
+    close = _CloseMarks(searcher, max_distance, np.array([key for key, _ in firsts.values()]))
+    with closing(batch.map(close, [name for _, name in firsts.values()], len(firsts))) as outcomes:
         for mark_id, others in outcomes:
             if isinstance(others, Failure):
                 batch.report(mark_id, others.error)
                 continue
             for other in others:
-                leaders[leader(other)] = leader(mark_id)
+                roots[root(other)] = root(mark_id)
     groups: dict[str, list[str]] = {}
-    for mark_id in sorted(leaders):
-        groups.setdefault(leader(mark_id), []).append(mark_id)
+    for mark_id in sorted(roots):
+        groups.setdefault(root(mark_id), []).append(mark_id)
     return sorted(groups.values(), key=lambda group: (-len(group), group))
 
 
-@one_blas_thread()
-def _close_marks(searcher: Searcher, max_distance: float, mark_id: str) -> list[str]:
-    with searcher.index.snapshot() as snapshot:
-        key = snapshot.key_of(mark_id)
-        if key is None:  # removed meanwhile
-            return []
-        record = snapshot.records([key])[0]
+def _described(snapshot: Snapshot) -> Iterator[tuple[int, Entry]]:
+    for keys in in_batches(snapshot.keys()):
+        for key, entry in zip(keys.tolist(), snapshot.entries(keys, pictures=False), strict=True):
+            if entry.descriptors[0]:
+                yield key, entry
 
-        def close(options: SearchOptions, allowed: Selection | None) -> Keys:
-            ranking = searcher.ranker(snapshot, options).rank(record, options, allowed)
-            keys: Keys = ranking.keys[(ranking.distances <= max_distance) & (ranking.keys != key)]
-            return keys[: 4 * _NEIGHBOURS]
 
-        if snapshot.preset != "default":
-            return snapshot.ids(close(SearchOptions(k=_NEIGHBOURS), None))
-        found = np.setdiff1d(np.concatenate([*_look_alikes(snapshot, key)]), [key])
+@dataclass
+class _CloseMarks:
+    searcher: Searcher
+    max_distance: float
+    distinct: Keys
+
+    @one_blas_thread()
+    def __call__(self, mark_id: str) -> list[str]:
+        with self.searcher.index.snapshot() as snapshot:
+            key = snapshot.key_of(mark_id)
+            if key is None:  # removed meanwhile
+                return []
+            (entry,) = snapshot.entries([key], pictures=False)
+            for depth in _DEPTHS:
+                found = self._within(snapshot, entry, depth)
+                if len(found) < depth // 2:
+                    break
+            return [other for other in snapshot.ids(found[found != key]) if other]
+
+    @cached_property
+    def _allowed(self) -> Selection:
+        with self.searcher.index.snapshot() as snapshot:
+            return Selection(np.intersect1d(self.distinct, snapshot.keys()), snapshot.last_key)
+
+    def _within(self, snapshot: Snapshot, entry: Entry, depth: int) -> Keys:
+        if self._allowed.last_key != snapshot.last_key:
+            del self._allowed
+
+        def close(options: SearchOptions, allowed: Selection) -> Keys:
+            ranking = self.searcher.ranker(snapshot, options).rank(entry, options, allowed)
+            return np.sort(ranking.keys[ranking.distances <= self.max_distance][: 4 * depth])
+
+        if not snapshot.preset.finds_parts:
+            return close(SearchOptions(k=depth), self._allowed)
+        if SHAPE not in entry.descriptors[0]:
+            return self.distinct[:0]
+        found = np.unique(np.concatenate([*self._look_alikes(snapshot, entry, depth)]))
         # Wholes alone join any small devices in like frames; parts alone, a device and its badge.
         for whole_only in (True, False):
-            if len(found):
-                options = SearchOptions(k=None, exhaustive=True, whole_only=whole_only)
-                found = np.sort(close(options, Selection(found, snapshot.last_key)))
-        return snapshot.ids(found)
+            if len(found) > 1:
+                options = SearchOptions(k=None, channel=SHAPE, whole_only=whole_only)
+                found = close(options, Selection(found, snapshot.last_key))
+        return found
 
-
-def _look_alikes(snapshot: Snapshot, key: int) -> Iterator[Keys]:
-    """In each lane, the marks nearest to this one's first vector, which is its whole."""
-    for lane, (vectors, _) in snapshot.lanes(np.array([key])).items():
-        if not lane.startswith(VECTOR_LANE):
-            scores, keys = snapshot.nearest(lane, vectors[:1], _NEIGHBOURS)
-            yield keys[scores >= _LEAST_COSINE]
+    def _look_alikes(self, snapshot: Snapshot, entry: Entry, depth: int) -> Iterator[Keys]:
+        """In each lane, the marks nearest to this one's first vector, which is its whole."""
+        yield np.array([snapshot.key_of(entry.id)])
+        for lane, keys in snapshot.channels[SHAPE].keys([entry.descriptors[0][SHAPE]]).items():
+            scores, found = snapshot.nearest(Probe(lane, depth, keys.rows[:1]), self._allowed)
+            yield found[scores >= _LEAST_COSINE]

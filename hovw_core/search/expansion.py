@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..channels.shape.lanes import unit
-from ..channels.shape.model import Floats
+from ..channels.protocol import Floats, unit_rows
 from ..index.selection import Keys
 
 NEIGHBOURS = 24  # links from each mark
@@ -41,7 +40,7 @@ def kinship(query: Neighbours, neighbours: Callable[[int], Neighbours]) -> tuple
     for growth in (*[_GROWTH] * _ROUNDS, 0):
         targets, distances = _table(lists)
         affinities, links = _links(np.array(keys), targets, distances, query)
-        flows = unit(_flows(links))
+        flows = unit_rows(_flows(links))
         shared = flows @ flows[0]
         outside, places = np.unique(targets, return_inverse=True)
         inflow = np.bincount(places.ravel(), (shared[:, None] * affinities).ravel())

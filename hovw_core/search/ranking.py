@@ -1,36 +1,41 @@
-"""What the searcher asks of a preset's ranker."""
+"""What the searcher asks of a way of ranking."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..channels.protocol import Reason
+from ..index.entries import Entry
 from ..index.selection import Keys, Selection
-from ..records.schema import Record
 from .options import SearchOptions
 
 
-def no_details(position: int) -> dict[str, Any]:
-    return {}
+class Account(NamedTuple):
+    """Why a mark is a hit."""
+
+    query_page: int  # a position among the query's pages
+    slot: int  # of the mark's page
+    fields: Reason
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Marks in order, best first: at least `k` of them, where so many are allowed.
+    """Marks in order, best first: at least `k` of them, where so many can be compared.
 
-    Keep every mark that ties with the k-th, since the searcher breaks ties by id. `details`
-    gives the extra fields of the hit at a position, and is called for reported hits only.
+    Keep every mark that ties with the k-th, since the searcher breaks ties by id. `account` takes
+    a position, and is called for reported hits only.
     """
 
     keys: Keys
     distances: NDArray[np.floating[Any]]
-    details: Callable[[int], dict[str, Any]] = no_details
+    account: Callable[[int], Account]
 
 
 class Ranker(Protocol):
     """Made from a snapshot, and kept, with whatever it has cached, until the index changes."""
 
-    def rank(self, record: Record, options: SearchOptions, allowed: Selection | None) -> Ranking:
-        """Rank the `allowed` marks, or all, against a tree-stage record."""
+    def rank(self, query: Entry, options: SearchOptions, allowed: Selection | None) -> Ranking:
+        """Rank the `allowed` marks, or all."""

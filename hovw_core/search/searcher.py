@@ -1,16 +1,20 @@
-"""From a query to its hits: filters, the preset's ranker, ties, and what a hit says."""
+"""From a query to its hits: filters, the ranker, ties, and what a hit says."""
 
+import base64
 import logging
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 
+from ..channels.vectors import dimensions_of
 from ..errors import BadImageError, HovwError, OptionError
-from ..index.entries import VECTOR_LANE, VECTORS_ONLY, require_dimensions, user_vectors
+from ..index.entries import Entry
 from ..index.reader import Reader
 from ..index.snapshot import Snapshot
 from ..indexing.describer import Describer
@@ -19,9 +23,10 @@ from ..records.schema import Record
 from ..runtime.threads import one_blas_thread
 from .context import search_context
 from .formats import Hit
+from .fused import FusedRanker
+from .fusion import SHAPE
 from .options import SearchOptions
 from .ranking import Ranker, Ranking
-from .vectors import VectorRanker
 
 log = logging.getLogger("hovw")
 
@@ -33,8 +38,8 @@ class Searcher:
 
     def __init__(self, index: Reader | str | os.PathLike[str]) -> None:
         self.index = index if isinstance(index, Reader) else Reader(index)
-        self._snapshot: Snapshot | None = None
-        self._rankers: dict[str, Ranker] = {}
+        self._fused: FusedRanker | None = None
+        self._paper: Ranker | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Searcher, (self.index.folder.absolute(),)
@@ -43,10 +48,18 @@ class Searcher:
         """Raise now what would otherwise be raised for every query."""
         with self.index.snapshot() as snapshot:
             snapshot.select(options.where, options.after_key)
-            if options.max_chance is not None and snapshot.preset != "default":
-                raise OptionError("--max-chance needs an index of the default preset")
             if snapshot.count and not snapshot.learned:
                 raise HovwError(f"{snapshot.folder}: its build did not finish; run it again")
+            if not snapshot.preset.finds_parts:
+                if options.max_chance is not None:
+                    raise OptionError("--max-chance needs an index of the default preset")
+                if options.expand or (options.whole_only and not snapshot.preset.channel):
+                    raise OptionError("--expand and --whole need an index of the default preset")
+            channels, _ = self._fused_ranker(snapshot).channels(options)
+            if options.max_chance is not None and SHAPE not in [each.name for each in channels]:
+                raise OptionError(
+                    f"{options.channel} alone has no chance figure; use --max-distance"
+                )
 
     def search(self, query: ImageSource | Record, options: SearchOptions) -> list[Hit]:
         """The hits for an image, or for a record of any stage, best first."""
@@ -59,10 +72,12 @@ class Searcher:
             else:
                 lost = not Path(str(query.get("source", {}).get("path", ""))).is_file()
             describer = Describer.for_queries(snapshot)
-            record = describer.with_deep_vectors(describer.describe(query, lost, options.region))
-            hits = self._hits(snapshot, record, options)
-        if hits and lost and record.get("thumbnail") and "crop" in record:
-            hits[0]["query_thumbnail"] = {"jpeg": record["thumbnail"], "crop": record["crop"]}
+            entry = replace(describer, pictures=lost, region=options.region).entry(query)
+            hits = self._hits(snapshot, entry, options)
+        first = entry.pages[0]
+        if hits and first.picture and (crop := orjson.loads(first.fields).get("crop")):
+            jpeg = base64.b64encode(first.picture).decode()
+            hits[0]["query_thumbnail"] = {"jpeg": jpeg, "crop": crop}
         return hits
 
     def search_id(self, mark_id: str, options: SearchOptions) -> list[Hit]:
@@ -74,70 +89,77 @@ class Searcher:
             key = snapshot.key_of(mark_id)
             if key is None:
                 raise BadImageError("no such id in the index")
-            return self._hits(snapshot, snapshot.records([key])[0], options, indexed=True)
+            return self._hits(snapshot, snapshot.entries([key], False)[0], options, indexed=True)
 
     def ranker(self, snapshot: Snapshot, options: SearchOptions) -> Ranker:
-        if snapshot is not self._snapshot:
-            self._snapshot, self._rankers = snapshot, {}
+        fused = self._fused_ranker(snapshot)
+        if not snapshot.preset.learns_words or options.channel not in (
+            None,
+            snapshot.preset.channel,
+        ):
+            return fused
+        if self._paper is None:
+            from .paper import PaperRanker
+
+            self._paper = PaperRanker(snapshot)
+        return self._paper
+
+    def _fused_ranker(self, snapshot: Snapshot) -> FusedRanker:
+        if self._fused is None or self._fused.snapshot is not snapshot:
+            self._fused, self._paper = FusedRanker(snapshot), None
             if not snapshot.state.complete:
                 log.warning("%s: the build has not finished, so marks are missing", snapshot.folder)
-        by_vector = (options.channel or "").startswith(VECTOR_LANE)
-        kind = VECTORS_ONLY if by_vector and snapshot.preset == "paper" else snapshot.preset
-        if kind not in self._rankers:
-            self._rankers[kind] = _new_ranker(kind, snapshot)
-        return self._rankers[kind]
+            if snapshot.outdated:
+                lacking = ", ".join(snapshot.outdated)
+                log.info("%s: run hovw-index upgrade for today's %s", snapshot.folder, lacking)
+        return self._fused
 
     @one_blas_thread()
     def _hits(
-        self, snapshot: Snapshot, record: Record, options: SearchOptions, indexed: bool = False
+        self, snapshot: Snapshot, query: Entry, options: SearchOptions, indexed: bool = False
     ) -> list[Hit]:
-        require_dimensions(user_vectors(record), snapshot.dimensions)
+        for descriptors in query.descriptors:
+            dimensions_of(descriptors, snapshot.dimensions)
         allowed = snapshot.select(options.where, options.after_key)
         if not len(snapshot.keys(allowed)):
             return []
-        ranking = self.ranker(snapshot, options).rank(record, options, allowed)
-        context: Hit = search_context(snapshot, options)
-        if indexed:
-            context["query_indexed"] = True
-        if "source" in record:
-            context["query_source"] = record["source"]
-        if record.get("meta"):
-            context["query_meta"] = record["meta"]
-        if record.get("notes"):
-            context["query_notes"] = record["notes"]
+        ranking = self.ranker(snapshot, options).rank(query, options, allowed)
+        pages = [orjson.loads(page.fields) for page in query.pages]
+        about_query = {
+            "query_indexed": indexed,
+            "query_source": pages[0].get("source"),
+            "query_meta": query.meta,
+            "query_notes": pages[0].get("notes"),
+        }
+        context = search_context(snapshot, options) | _given(about_query)
         hits: list[Hit] = []
-        for position, distance, mark in _in_order(snapshot, ranking, record["id"], options):
-            details = ranking.details(position)
-            if options.max_chance is not None and details["chance"] > options.max_chance:
+        for position, distance, mark in _in_order(snapshot, ranking, query.id, options):
+            page, slot, fields = ranking.account(position)
+            if options.max_chance is not None and fields.get("chance", 1) > options.max_chance:
                 # Only in these cases may a farther mark have a lower chance.
-                if options.expand or options.channel or snapshot.dimensions:
+                if options.expand or options.channel or pages[1:]:
                     continue
                 break
-            hit = {"query": record["id"], "rank": len(hits) + 1, "id": mark["id"]}
-            hit |= {"distance": distance, **details}
-            if "match" in hit:
-                owners = {"query_box": record, "box": mark}
-                hit["match"] = hit["match"] | {
-                    name: _in_pixels(hit["match"].get(name), owners[name]) for name in owners
+            ours, theirs = pages[page], next(p for p in snapshot.pages(mark) if p["slot"] == slot)
+            hit = {"query": query.id, "rank": len(hits) + 1, "id": mark["id"]}
+            hit |= {"distance": distance, **fields}
+            if match := hit.get("match"):
+                hit["match"] = match | {
+                    name: _in_pixels(match.get(name), owner)
+                    for name, owner in (("query_box", ours), ("box", theirs))
                 }
-            if digest := mark.get("source", {}).get("digest"):
-                hit["digest"] = digest
-            if mark["meta"]:
-                hit["meta"] = mark["meta"]
-            hits.append(hit | context)
+            about_mark = {
+                "page": theirs.get("page"),
+                "query_page": ours.get("page"),
+                "digest": mark.get("source", {}).get("digest"),
+                "meta": mark["meta"],
+            }
+            hits.append(hit | _given(about_mark) | context)
         return hits
 
 
-def _new_ranker(kind: str, snapshot: Snapshot) -> Ranker:
-    if kind == "paper":
-        from .paper import PaperRanker
-
-        return PaperRanker(snapshot)
-    if kind == "default":
-        from .default import DefaultRanker
-
-        return DefaultRanker(snapshot)
-    return VectorRanker(snapshot)
+def _given(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}
 
 
 def _in_order(

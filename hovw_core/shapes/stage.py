@@ -5,9 +5,10 @@ from typing import Any
 
 from ..errors import BadImageError, BadRecordError
 from ..params import ShapeParams
+from ..presets import PRESETS
 from ..records.runs import decode_layer
 from ..records.schema import Record, require_stage
-from ..records.staging import at_stage
+from ..records.staging import at_stage, each_page
 from .borders import trace
 from .closure import Mask, implied_layers
 from .layer import Layer, Layers
@@ -16,7 +17,8 @@ from .parts import part_fields
 MAX_LAYERS = 8
 
 
-def extract_shapes(record: Record, params: ShapeParams, known: Layers | None = None) -> Record:
+@each_page
+def extract_shapes(record: Record, params: ShapeParams, *, known: Layers | None = None) -> Record:
     """Replace `layers` by the ink's `shapes` and, under the default preset, the mark's `parts`.
 
     A busy picture keeps its largest shapes. The layers that were traced are added to `known`.
@@ -30,7 +32,7 @@ def extract_shapes(record: Record, params: ShapeParams, known: Layers | None = N
     if not shapes:
         raise BadImageError("the mask has no ink")
     added: dict[str, Any] = {"canvas": [mask.shape[1], mask.shape[0]], "shapes": shapes}
-    if record["preset"] == "default":
+    if PRESETS[record["preset"]].finds_parts:
         traced = [Layer("ink", shapes), *_other_layers(mask, shapes, layers[1:], params)]
         added |= part_fields(traced)
         if known is not None:

@@ -11,7 +11,7 @@ from ..errors import HovwError, OptionError
 from ..params import CLUSTER_SAMPLE
 from ..records.sampling import sample_by_id
 from ..records.schema import Record
-from ..records.staging import at_stage
+from ..records.staging import at_stage, each_page
 from ..runtime.modelfile import hash_arrays, load_arrays, save_arrays
 from .forest import Forest, forest_of
 from .matrix import distance_blocks
@@ -80,6 +80,7 @@ def learn_clusters(
     return Clusters(forest.select(find_modes(distances, bandwidth).tolist()), bandwidth)
 
 
+@each_page
 def assign_cluster(record: Record, clusters: Clusters) -> Record:
     """Add `cluster`, the number of the nearest mode, and `clusters`, the model's hash."""
     cluster = int(clusters.distances(forest_of([record])).argmin())

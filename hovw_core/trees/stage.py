@@ -1,11 +1,12 @@
 """The tree stage: the words in their hierarchy."""
 
 from ..records.schema import Record, require_stage
-from ..records.staging import at_stage
+from ..records.staging import at_stage, each_page
 from .hierarchy import arrange, read_hierarchy
 from .notation import NOTATIONS
 
 
+@each_page
 def build_tree(record: Record) -> Record:
     """Add `tree`, which takes over `centres` and `spacing`. A record that has one is kept."""
     if record.get("stage") in ("tree", "cluster"):

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from ..channels.vectors import PREFIX, unpack
 from ..errors import BadImageError, OptionError
 from ..index.snapshot import Snapshot
 from ..inputs.sources import ImageSource, Item, apply
@@ -54,7 +55,7 @@ class Watch:
         chance = rules.max_chance
         with searcher.index.snapshot() as snapshot:
             if chance is None and rules.max_distance is None:
-                if snapshot.preset != "default":
+                if not snapshot.preset.finds_parts:
                     raise OptionError("this index has no chance figures; give --max-distance")
                 chance = CLOSE_CHANCE
             self._options = SearchOptions(max_distance=rules.max_distance, max_chance=chance)
@@ -160,8 +161,10 @@ def _marks(snapshot: Snapshot, ids: Sequence[str]) -> list[dict[str, Any]]:
 def _digest_of_mark(snapshot: Snapshot, mark: Mapping[str, Any]) -> str:
     if digest := mark.get("source", {}).get("digest"):
         return str(digest)
-    entry = snapshot.entries([mark["key"]], thumbnails=False)[0]
-    return _digest(entry.signature + b"".join(rows.tobytes() for rows in entry.vectors.values()))
+    # Only of what no upgrade adds, so that an upgrade repeats no alert.
+    stored = snapshot.entries([mark["key"]], pictures=False)[0].descriptors[0]
+    vectors = (unpack(stored[name]).tobytes() for name in sorted(stored) if name.startswith(PREFIX))
+    return _digest(stored.get(snapshot.preset.channel or "", b"") + b"".join(vectors))
 
 
 def _digest(data: bytes) -> str:

@@ -53,9 +53,10 @@ class Desk:
             shown = {name: mark[name] for name in ("id", "meta", "notes") if name in mark}
             return shown | _picture(snapshot, mark)
 
-    def thumbnail(self, mark_id: str) -> bytes:
+    def thumbnail(self, mark_id: str, page: int | None) -> bytes:
         with self._lookups.snapshot(searchable=False) as snapshot:
-            jpeg = snapshot.thumbnail(_key(snapshot, mark_id))
+            mark = snapshot.marks([_key(snapshot, mark_id)])[0]
+            jpeg = snapshot.thumbnail(snapshot.on_page(mark, page)["slot"])
         if jpeg is None:
             raise HTTPException(404, "the index has no thumbnail of this mark")
         return jpeg
@@ -80,7 +81,7 @@ class Desk:
                 if digest := hit.pop("query_source", {}).get("digest"):
                     hit["query_digest"] = digest
                 hit |= {"reason": reason(hit), "likeness": likeness(hit), "odds": odds(hit)}
-                hit |= _picture(snapshot, mark)
+                hit |= _picture(snapshot, snapshot.on_page(mark, hit.get("page")))
             allowed = snapshot.select(options.where)
             return {
                 "hits": hits,
@@ -140,5 +141,6 @@ def _picture(snapshot: Snapshot, mark: Mapping[str, Any]) -> dict[str, Any]:
     """The address changes when the mark does, so that a browser may keep the thumbnail."""
     if "crop" not in mark or not snapshot.settings.get("thumbnails"):
         return {}
-    address = urlencode({"id": mark["id"], "v": f"{snapshot.identity}-{mark['key']}"})
+    page = {"page": mark["page"]} if "page" in mark else {}
+    address = urlencode({"id": mark["id"], **page, "v": f"{snapshot.identity}-{mark['key']}"})
     return {"thumbnail": f"/api/thumbnail?{address}", "crop": mark["crop"]}

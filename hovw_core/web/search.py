@@ -65,7 +65,9 @@ class _Api:
         return json_response(await _on(self._light, self._desk.mark, _id(request)))
 
     async def thumbnail(self, request: Request) -> Response:
-        jpeg = await _on(self._light, self._desk.thumbnail, _id(request))
+        page = request.query_params.get("page", "")[:9]
+        number = int(page) if page.isdecimal() else None
+        jpeg = await _on(self._light, self._desk.thumbnail, _id(request), number)
         kept = {"cache-control": "private, max-age=3600"} if "v" in request.query_params else {}
         return Response(jpeg, media_type="image/jpeg", headers=kept)
 

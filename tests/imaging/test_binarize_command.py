@@ -24,7 +24,8 @@ def test_a_record_holds_the_mask_and_a_thumbnail(invoke, logo):
     assert (record["id"], record["stage"], record["preset"]) == (str(logo), "binarize", "default")
     assert (record["size"], record["light"]) == ([400, 400], False)
     assert counts(decode_layer(record["layers"][0])) == KEY_COUNTS
-    assert 100 < max(Image.open(io.BytesIO(base64.b64decode(record["thumbnail"]))).size) <= 160
+    thumbnail = Image.open(io.BytesIO(base64.b64decode(record["thumbnail"])))
+    assert list(thumbnail.size) == record["layers"][0]["size"]
 
 
 def test_the_paper_preset_with_a_region_and_no_thumbnail(invoke, logo):

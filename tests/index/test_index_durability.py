@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from hovw_core import HovwError, Index
+from hovw_core.channels.protocol import Aim
 from hovw_core.index import reader
 
 
@@ -80,8 +81,9 @@ def test_a_snapshot_outlives_changes_and_rebuilds(index, mark):
         with opened.snapshot() as snapshot:
             index.remove("m3")
             Index.build(index.folder, mark(99)).close()
-            vector = snapshot.vectors("v", [4])[0]
-            assert snapshot.ids(snapshot.nearest("vector:v", vector, 1)[1][0]) == ["m3"]
+            (descriptor,) = snapshot.descriptors("vector:v", [4])
+            (probe,) = snapshot.channels["vector:v"].probes(descriptor, 1, Aim())
+            assert snapshot.ids(snapshot.nearest(probe)[1][0, :1]) == ["m3"]
         with opened.snapshot() as snapshot:
             assert snapshot.ids(snapshot.keys()) == ["m99"]
 
@@ -133,14 +135,14 @@ def test_a_damaged_database_gets_a_clear_error(invoke, index, mark, keep):
 
 def test_check_notices_changed_data(index):
     with closing(sqlite3.connect(only(index, "*.sqlite"))) as database, database:
-        database.execute("UPDATE vectors SET data = zeroblob(64) WHERE key = 3")
+        database.execute("UPDATE channel_0 SET data = zeroblob(68) WHERE key = 3")
     with pytest.raises(HovwError, match='data of "m2" has changed'):
         index.check(repair=True)
 
 
 def test_a_newer_format_is_refused(invoke, index):
     with closing(sqlite3.connect(only(index, "*.sqlite"))) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     assert "upgrade hovw" in invoke("hovw-search", index.folder, status=1).stderr
-    only(index, "*.json").write_text('{"format": 2}')
+    only(index, "*.json").write_text('{"format": 3}')
     assert "upgrade hovw" in invoke("hovw-index", "build", index.folder, status=1).stderr

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from hovw_core import Index, SearchOptions
+from hovw_core.channels.protocol import Probe
 from hovw_core.index import reader
 
 
@@ -60,8 +61,8 @@ def test_a_rare_class_gets_its_best(large, mark, monkeypatch, exact_marks):
 
 def test_nearest_pads_and_sorts(index):
     with reader.Reader(index.folder) as opened, opened.snapshot() as snapshot:
-        queries = np.concatenate(snapshot.vectors("v", [2, 9]))
-        scores, keys = snapshot.nearest("vector:v", queries, 25)
+        queries = snapshot.channels["vector:v"].read(snapshot.descriptors("vector:v", [2, 9])).rows
+        scores, keys = snapshot.nearest(Probe("vector:v", 25, queries))
         assert keys[:, 0].tolist() == [2, 9] and (keys[:, 20:] == -1).all()
         assert np.allclose(scores[:, 0], 1) and (np.diff(scores[:, :20]) <= 0).all()
-        assert (snapshot.nearest("no such lane", queries, 3)[1] == -1).all()
+        assert (snapshot.nearest(Probe("no such lane", 3, queries))[1] == -1).all()

@@ -4,11 +4,12 @@ import orjson
 import pytest
 
 from hovw_core import describe
+from hovw_core.channels.chances import Chances
 from hovw_core.channels.shape import learning, training
-from hovw_core.channels.shape.matcher import Matcher
+from hovw_core.channels.shape.matcher import Matcher, Pairing
 from hovw_core.channels.shape.model import Model, builtin_model
 from hovw_core.channels.shape.signature import Signatures, pack
-from hovw_core.codebook.stage import assign_words
+from hovw_core.channels.shape.stage import assign_words
 
 
 def test_a_few_marks_give_new_words_that_an_index_can_use(invoke, marks, tmp_path):
@@ -45,11 +46,11 @@ def test_families_teach_projections_and_a_calibration(monkeypatch):
 
     pictures = figures.flag(), figures.turned(figures.flag(), 130), figures.boot()
     blobs = [pack(assign_words(describe(picture, "features"), model)) for picture in pictures]
-    matcher = Matcher(model)
-    match = matcher.match(Signatures.read(blobs[:1]), Signatures.read(blobs))
-    itself, turned, other = model.chance(matcher.distances(match, match.score[0]))
+    pairing = Pairing(Matcher(model), Signatures.read(blobs[:1]), Signatures.read(blobs))
+    chances = Chances(*model.chances)
+    itself, turned, other = chances.of(pairing.match(np.arange(3)).distance)
     assert itself < turned < other / 3
-    assert model.chance(np.array([9.0])) == pytest.approx(1)
+    assert chances.of(np.array([9.0])) == pytest.approx(1)
 
 
 def test_the_built_in_model_is_small():

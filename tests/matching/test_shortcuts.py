@@ -8,6 +8,8 @@ import numpy as np
 import orjson
 import pytest
 
+from hovw_core.channels.protocol import Setup
+from hovw_core.channels.registry import channels_for, open_channel
 from hovw_core.channels.shape.model import builtin_model
 from hovw_core.errors import BadImageError
 from hovw_core.features.grid import CELLS
@@ -15,10 +17,11 @@ from hovw_core.index.reader import Reader
 from hovw_core.indexing.describer import Describer
 from hovw_core.inputs.images import ImageSource
 from hovw_core.pipeline import Settings, advance
+from hovw_core.presets import DEFAULT
 from hovw_core.records.jsonl import dumps
 from hovw_core.records.schema import STAGES
-from hovw_core.runtime.worker import Failure, Stepwise, attempt_all
-from hovw_core.search.default import DefaultRanker
+from hovw_core.runtime.worker import Failure, attempt_all
+from hovw_core.search.fused import FusedRanker
 from hovw_core.shapes.closure import CLOSING_REACH, _closed
 
 
@@ -42,15 +45,19 @@ def test_the_factored_projection_is_the_dense_one():
 
 
 def test_a_batch_in_steps_gives_the_entries_of_piped_records(marks):
-    describer = Describer("default", {"thumbnails": True}, builtin_model(), [])
+    channels = {
+        name: open_channel(DEFAULT, Setup(name, version, {}, builtin_model()))
+        for name, version in channels_for(DEFAULT, {}).items()
+    }
+    describer = Describer(DEFAULT, channels, builtin_model())
     images = [ImageSource.from_path(path) for path in sorted(marks.glob("*.png"))[::3]]
     expected = []
     for record in images:
         for stage in STAGES[: STAGES.index("tree") + 1]:
             record = orjson.loads(dumps(advance(record, stage, Settings())))
-        expected.append(describer.prepare(record))
+        expected.append(describer.entry(record))
     images.insert(1, ImageSource.from_bytes(b"no picture"))
-    found = attempt_all(Stepwise(describer.prepare, describer.prepare_in_steps), images)
+    found = attempt_all(describer.in_batches, images)
     failure = found.pop(1)
     assert isinstance(failure, Failure)
     assert isinstance(failure.error, BadImageError)
@@ -62,7 +69,7 @@ def test_a_ranker_is_freed_without_the_collector(marks, invoke, tmp_path):
     with Reader(tmp_path / "index") as index, index.snapshot() as snapshot:
         gc.disable()
         try:
-            ranker = weakref.ref(DefaultRanker(snapshot))
+            ranker = weakref.ref(FusedRanker(snapshot))
             assert ranker() is None
         finally:
             gc.enable()

@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
+from hovw_core.channels.shape.stage import assign_words
 from hovw_core.codebook.codebook import Codebook
-from hovw_core.codebook.stage import assign_words, learn_codebook
+from hovw_core.codebook.stage import learn_codebook
 from hovw_core.errors import BadImageError, BadRecordError
 from hovw_core.imaging.params import BinarizeParams
 from hovw_core.inputs.images import ImageSource

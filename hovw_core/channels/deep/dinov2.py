@@ -1,24 +1,25 @@
 """The optional neural channel: DINOv2 on a mark's whole and its main parts."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib.resources import files
 from importlib.util import find_spec
-from itertools import islice
-from typing import TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import HovwError
 from ...params import DEEP_VECTOR
+from ...presets import Preset
 from ...records.schema import Record
-from ...runtime.modelfile import load_arrays
-from ...shapes.parts import Part, read_parts
-from ..shape.lanes import unit
-from ..shape.model import Floats, Projection
+from ..protocol import Floats, Setup, unit_rows
+from ..vectors import PREFIX, OwnVectors, pack
+
+if TYPE_CHECKING:
+    from ...shapes.parts import Part
+    from ..shape.model import Projection
 
 KIND = "deep"
 SIDE = 112  # 8 by 8 patches: a quarter of the usual cost, and enough for flat shapes
@@ -26,12 +27,41 @@ SIDE = 112  # 8 by 8 patches: a quarter of the usual cost, and enough for flat s
 _MAX_VIEWS = 3
 _MIN_SALIENCE = 0.7
 _MARGIN = 0.08
-_MARKS_A_BATCH = 16
 _IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 Views = NDArray[np.uint8]
-Prepared = tuple[Record, Views | None]
-Item = TypeVar("Item")
+
+
+class Dinov2(OwnVectors):
+    """A record's `vectors.deep`, which is made from its shapes where it is missing."""
+
+    name = PREFIX + DEEP_VECTOR
+    aspects = (DEEP_VECTOR,)
+    least_batch = 16
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.network: str = setup.settings["deep"]
+
+    @classmethod
+    def belongs(cls, preset: Preset, settings: Mapping[str, Any]) -> bool:
+        return "deep" in settings
+
+    def describe(self, records: Sequence[Record]) -> list[bytes | None]:
+        """A unit vector for each view. Its last digit may vary with the batch."""
+        found = super().describe(records)
+        views = {
+            number: draw_views(record)
+            for number, record in enumerate(records)
+            if found[number] is None and "stage" in record
+        }
+        if views:
+            model, whitening = _whitened_network(self.network)
+            rows = unit_rows(whitening(model.features(np.concatenate([*views.values()]))))
+            ends = np.cumsum([*map(len, views.values())])
+            for number, own in zip(views, np.split(rows.astype(np.float64), ends), strict=False):
+                found[number] = pack(own.round(4))
+        return found
 
 
 def require_extra() -> None:
@@ -44,12 +74,16 @@ def require_extra() -> None:
 def draw_views(record: Record) -> Views:
     """(n, SIDE, SIDE) pictures, black on white. Drawn from the shapes, so no image is needed
     and colour makes no difference."""
+    from ...shapes.parts import read_parts
+
     whole, *others = read_parts(record)
     main = [part for part in others if part.salience >= _MIN_SALIENCE]
     return np.stack([_draw(part) for part in [whole, *main][:_MAX_VIEWS]])
 
 
-def _draw(part: Part) -> Views:
+def _draw(part: "Part") -> Views:
+    import cv2
+
     left, top, right, bottom = part.box
     side = 3 * SIDE  # averaged down afterwards, for smooth edges
     scale = side * (1 - 2 * _MARGIN) / max(right - left, bottom - top, 1)
@@ -96,36 +130,12 @@ class Network:
 
 
 @cache
-def _whitened_network(name: str) -> tuple[Network, Projection]:
-    arrays = load_arrays(KIND, files(__package__).joinpath("deep.model").read_bytes())
+def _whitened_network(name: str) -> tuple[Network, "Projection"]:
+    from ...runtime.modelfile import load_arrays
+    from ..shape.model import Projection
+
+    arrays = load_arrays(KIND, Path(__file__).with_name("deep.model").read_bytes())
     network = Network(name)
     if network.fingerprint != str(arrays["network"]):
         raise HovwError(f"{name} is not dinov2-small, for which the whitening was learned")
     return network, Projection(arrays["mean"], arrays["matrix"])
-
-
-def prepared(record: Record) -> Prepared:
-    """The work before the network, which any process can do. Vectors already there are kept."""
-    return record, None if DEEP_VECTOR in (record.get("vectors") or {}) else draw_views(record)
-
-
-def embed(marks: Sequence[Prepared], network: str) -> list[Record]:
-    """The records with unit vectors, one a view. Their last digit may vary with the batch."""
-    views = [views for _, views in marks if views is not None]
-    if not views:
-        return [record for record, _ in marks]
-    model, whitening = _whitened_network(network)
-    rows = unit(whitening(model.features(np.concatenate(views)))).astype(np.float64).round(4)
-    vectors = iter(np.split(rows, np.cumsum([len(mark) for mark in views[:-1]])))
-    return [
-        record
-        if views is None
-        else record | {"vectors": (record.get("vectors") or {}) | {DEEP_VECTOR: next(vectors)}}
-        for record, views in marks
-    ]
-
-
-def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, _MARKS_A_BATCH)):
-        yield batch

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...runtime.jit import kernel
+from ..protocol import Floats
 from .lanes import unit_grids
-from .model import Floats
 
 TURNS = 64
 # A scan or a photograph is often a little tilted: so many steps count as upright, at a cost each.

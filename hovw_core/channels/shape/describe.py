@@ -14,8 +14,9 @@ from ...records.schema import Record
 from ...runtime.jit import kernel
 from ...shapes.layer import Layers
 from ...shapes.parts import KINDS, Part, read_parts
+from ..protocol import Floats
 from .lanes import pieces_lane, rarity, upright_lane
-from .model import Floats, Model, Projection
+from .model import Model, Projection
 from .signature import (
     HARMONICS,
     HEADER,

@@ -5,7 +5,6 @@
 """
 
 import math
-from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -13,22 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...runtime.jit import kernel
-from .model import Floats, Model, Projection
+from ..protocol import Floats, unit_rows
+from .model import Model, Projection
 from .signature import NODE_STEP, Rows, Signatures
 
 NEIGHBOURS = 10
 
 
-def unit(rows: NDArray[Any]) -> Floats:
-    """Scaled to length 1 along the last axis."""
-    rows = rows.astype(np.float32, copy=False)
-    scaled: Floats = rows / np.sqrt(np.vecdot(rows, rows) + 1e-20)[..., None]
-    return scaled
-
-
 def unit_grids(grids: NDArray[Any]) -> Floats:
     """(parts, views, 2, harmonics) grids, each view of length 1."""
-    return unit(grids.reshape(*grids.shape[:2], -1)).reshape(grids.shape)
+    return unit_rows(grids.reshape(*grids.shape[:2], -1)).reshape(grids.shape)
 
 
 def turn_free(grids: Floats, frequencies: NDArray[np.int64]) -> Floats:
@@ -59,7 +52,7 @@ def summed_waves(nodes: Rows, starts: NDArray[np.int64], waves: Projection) -> F
         waves(nodes["vector"] * np.float32(NODE_STEP)) + _phases(waves.matrix.shape[1])
     )
     heights *= np.sqrt(nodes["weight"], dtype=np.float32)[:, None]
-    return unit(np.add.reduceat(heights, starts[:-1]))
+    return unit_rows(np.add.reduceat(heights, starts[:-1]))
 
 
 @cache
@@ -68,11 +61,11 @@ def _phases(count: int) -> Floats:
 
 
 def upright_lane(marks: Signatures, model: Model) -> Floats:
-    return unit(model.upright(unit_grids(marks.parts["grid"]).reshape(len(marks.parts), -1)))
+    return unit_rows(model.upright(unit_grids(marks.parts["grid"]).reshape(len(marks.parts), -1)))
 
 
 def pieces_lane(marks: Signatures, model: Model) -> Floats:
-    return unit(model.pieces(summed_waves(marks.nodes, marks.starts("nodes"), model.waves)))
+    return unit_rows(model.pieces(summed_waves(marks.nodes, marks.starts("nodes"), model.waves)))
 
 
 def lanes(marks: Signatures, model: Model) -> dict[str, Floats]:
@@ -80,20 +73,8 @@ def lanes(marks: Signatures, model: Model) -> dict[str, Floats]:
     grids = unit_grids(marks.parts["grid"])
     return {
         "upright": upright_lane(marks, model),
-        "turned": unit(model.turned(turn_free(grids, model.frequencies))),
+        "turned": unit_rows(model.turned(turn_free(grids, model.frequencies))),
         "pieces": pieces_lane(marks, model),
-    }
-
-
-def lane_vectors(
-    blobs: Sequence[bytes], model: Model
-) -> dict[str, tuple[Floats, NDArray[np.int64]]]:
-    """Each lane's unit vectors, and the position in `blobs` of each one's mark."""
-    marks = Signatures.read(blobs)
-    owners = marks.owners("parts")
-    return {
-        lane: (vectors, np.arange(len(blobs)) if lane == "pieces" else owners)
-        for lane, vectors in lanes(marks, model).items()
     }
 
 

@@ -13,9 +13,10 @@ from ...errors import BadRecordError
 from ...features.grid import polar_grids
 from ...records.schema import Record
 from ...shapes.parts import read_parts
+from ..protocol import Floats, unit_rows
 from .describe import node_inputs, sketch
-from .lanes import lanes, summed_waves, turn_free, unit, unit_grids
-from .model import Floats, Model, Projection, builtin_model
+from .lanes import lanes, summed_waves, turn_free, unit_grids
+from .model import Model, Projection, builtin_model
 from .projections import Pairs, discriminant, harmonic_discriminant, principal_axes
 from .signature import MAX_NODES, NODE_SIZE, Signatures
 
@@ -79,7 +80,7 @@ def _with_projections(
     # Random pairs teach nothing but the spread, which is enough to tell which drawings agree.
     everyone = np.arange(len(grids))
     rough, _ = harmonic_discriminant(grids, (everyone, _random().permutation(everyone)))
-    alike = _look_alikes(unit(rough(grids)), starts, list(families.values()))
+    alike = _look_alikes(unit_rows(rough(grids)), starts, list(families.values()))
     if len(alike) < MIN_PAIRS:
         return None
     mark_pairs, part_pairs = (alike[:, 0], alike[:, 1]), (alike[:, 2], alike[:, 3])

@@ -1,4 +1,8 @@
-"""The default preset's distance: the grid, outline and tree channels, fused."""
+"""The shape distance: the grids, outlines and trees of two marks, in one figure.
+
+docs/matching.md has the formula. In array shapes, Q counts the query's parts, M the marks, and P
+the parts of all the marks.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,25 +13,23 @@ from numpy.typing import NDArray
 from ...features.outline import elastic_distances, heights
 from ...shapes.parts import KINDS
 from ...trees.unordered import WeightedTrees, unordered_distances
+from ..protocol import Floats, Integers
 from .correlation import Correlator
-from .model import Floats, Model
+from .model import Model
 from .signature import NODE_STEP, SHARE_STEP, Signatures
 
-Integers = NDArray[np.int64]
-
-CHANNELS = ("grid", "outline", "tree")
-UNRELATED = 2.0  # the distance in a channel that has nothing to compare
-
+_NOTHING_TO_COMPARE = 2.0  # the distance in an aspect that a mark lacks
 _WHOLE, _INSIDE, _GROUP = map(KINDS.index, ("whole", "inside", "group"))
 # A mark is a composite in so far as the salience of a device in it rises from here to there.
 _PLAIN, _COMPOSITE = 0.6, 0.9
+# Two wholes that are within this of the best two parts are the plainer account of a match.
 _AS_CLOSE = 0.02
+# A mark keeps this share of the wholes' grid distance, and so comes after the query's copy.
+_LEAST_SHARE = 0.05
 
 
 @dataclass(frozen=True)
 class Weights:
-    """How the channels are fused. docs/matching.md has the formula."""
-
     turn_cost: float = 0.115  # of a turned or mirrored match, over an upright one
     skew: float = 0.75  # the say of the stretched view where it is the closer; otherwise half
     outline: float = 0.2  # the outline's share of a pair's distance
@@ -44,79 +46,31 @@ class Weights:
 
 
 class Match(NamedTuple):
-    """Each is (marks,). The parts are the pair that matched best."""
+    """Each is (chosen marks,). The parts are the pair that matched best."""
 
-    score: Floats  # lower is closer; see `Matcher.distances`
+    distance: Floats
     query_part: Integers
     part: Integers  # a row of the marks' parts
+    whole_part: Integers  # the row of the mark's whole
     grid: Floats
     outline: Floats  # NaN where either part has none
     tree: Floats
-    whole: Floats  # the grid distance of the two wholes
 
 
 class Matcher:
+    """The terms of the distance."""
+
     def __init__(self, model: Model, weights: Weights | None = None) -> None:
         self.weights = weights or Weights()
         self.correlator = Correlator(model.frequencies)
 
-    def match(
-        self,
-        query: Signatures,
-        marks: Signatures,
-        whole_only: bool = False,
-        best: int | None = None,
-        factors: Floats | None = None,
-    ) -> Match:
-        """Score one mark against many. `factors` multiply the scores: other channels' say.
-
-        Outlines are the costly channel. With `best`, they are aligned only for so many marks,
-        which lead without them, and for the last, where callers put the query itself. The rest
-        score infinity.
-        """
-        weights = self.weights
-        grid = self._grid_distances(query, marks)
-        costs, scales = self._part_terms(query, marks, whole_only)
-        starts = marks.starts("parts")[:-1]
-        # For each part of the query, the part of each mark that suits it best.
-        partner = _least_in_runs((grid + costs) * scales, starts, marks.owners("parts"))
-        rows = np.arange(len(grid))[:, None]
-        paired, costs, scales = grid[rows, partner], costs[rows, partner], scales[rows, partner]
-        tree = tree_distances(query, marks)
-        factor = self._tree_factors(query, marks, tree) * (1 if factors is None else factors)
-
-        wanted = np.isfinite(costs)
-        kept = np.ones(len(starts), np.bool_)
-        if best is not None and best < len(starts):
-            rough = self._pooled((paired + costs) * scales) * factor
-            kept = rough <= np.partition(rough, best)[best]
-            kept[-1] = True
-        outline = outline_distances(query, marks, partner, wanted & kept & (weights.outline > 0))
-        shares = _share(query, "outline_share")[:, None] * _share(marks, "outline_share")[partner]
-        shift = weights.outline * shares * (weights.outline_scale * outline - paired)
-        pairs = (paired + np.nan_to_num(shift) + costs) * scales
-        best_rows, columns = pairs.argmin(axis=0), np.arange(len(starts))
-        # Where the wholes are as close as the best parts, they are the plainer account.
-        wholes = (partner[0] == starts) & (paired[0] < paired[best_rows, columns] + _AS_CLOSE)
-        leader = np.where(wholes, 0, best_rows), columns
-        score = np.where(kept, self._pooled(pairs) * factor, np.inf)
-        return Match(
-            score,
-            leader[0],
-            partner[leader],
-            paired[leader],
-            outline[leader],
-            tree,
-            grid[0, starts],
-        )
-
-    def channel(self, name: str, query: Signatures, marks: Signatures, whole_only: bool) -> Floats:
-        """One channel's own distance: for the grid and the outline, that of the best two parts."""
+    def aspect(self, name: str, query: Signatures, marks: Signatures, whole_only: bool) -> Floats:
+        """(M,) the trees' distance, or that of the best two parts' grids or outlines."""
         if name == "tree":
             return tree_distances(query, marks)
         costs = self._costs(query, whole_only)[:, None] + self._costs(marks, whole_only)
         if name == "grid":
-            pairs = self._grid_distances(query, marks)
+            pairs = self.grid_distances(query, marks)
         else:
             everyone = np.broadcast_to(np.arange(len(marks.parts)), costs.shape)
             pairs = outline_distances(query, marks, everyone, np.isfinite(costs))
@@ -124,17 +78,11 @@ class Matcher:
         best = np.minimum.reduceat(
             np.nan_to_num(pairs + costs, nan=np.inf).min(axis=0), marks.starts("parts")[:-1]
         )
-        distances: Floats = np.clip(best, 0, UNRELATED)
+        distances: Floats = np.clip(best, 0, _NOTHING_TO_COMPARE)
         return distances
 
-    @staticmethod
-    def distances(match: Match, own_score: float) -> Floats:
-        """Scores as distances: 0 for the query's copy, which has `own_score`, and about 1 for
-        a stranger. Any other mark keeps a little of its grid distance, and so comes after."""
-        distances: Floats = np.maximum(match.score - own_score, 0.05 * match.whole)
-        return distances
-
-    def _grid_distances(self, query: Signatures, marks: Signatures) -> Floats:
+    def grid_distances(self, query: Signatures, marks: Signatures) -> Floats:
+        """(Q, P)"""
         upright, turned = self.correlator.cosines(query.parts["grid"], marks.parts["grid"])
         turned = 1 - turned + self.weights.turn_cost
         plain, stretched = np.maximum(np.minimum(1 - upright, turned), 0)
@@ -142,10 +90,10 @@ class Matcher:
         distances: Floats = (plain + stretched) / 2 - (self.weights.skew - 0.5) * gain
         return distances
 
-    def _part_terms(
+    def part_terms(
         self, query: Signatures, marks: Signatures, whole_only: bool
     ) -> tuple[Floats, Floats]:
-        """What is added to the distance of each pair of parts, and what then multiplies it."""
+        """(Q, P) what is added to the distance of two parts, and what then multiplies it."""
         weights = self.weights
         costs = self._costs(query, whole_only)[:, None] + self._costs(marks, whole_only)
         ours, theirs = (
@@ -159,23 +107,89 @@ class Matcher:
     def _costs(self, marks: Signatures, whole_only: bool) -> Floats:
         costs = self.weights.part_cost * (1 - _share(marks, "salience"))
         if whole_only:
-            lesser = marks.parts["kind"] != _WHOLE
-            lesser[marks.starts("parts")[:-1]] = False
-            costs[lesser] = np.inf
+            costs[~wholes(marks)] = np.inf
         return costs
 
-    def _pooled(self, pairs: Floats) -> Floats:
-        """A soft minimum over the query's parts."""
+    def pooled(self, pairs: Floats) -> Floats:
+        """From (Q, M) to (M,): a soft minimum over the query's parts."""
         softness = self.weights.softness
         pooled: Floats = (pairs**-softness).sum(axis=0) ** (-1 / softness)
         return pooled
 
-    def _tree_factors(self, query: Signatures, marks: Signatures, tree: Floats) -> Floats:
+    def tree_factors(self, query: Signatures, marks: Signatures, tree: Floats) -> Floats:
+        """(M,) what a close tree leaves of the score."""
         weights = self.weights
         rarities = marks.headers["rarity"].astype(np.float32) * float(query.headers["rarity"][0])
         telling = (rarities * SHARE_STEP**2) ** weights.tree_rarity
         closeness = np.exp(-((tree / weights.tree_reach) ** 2))
         return np.asarray(1 - weights.tree * telling * closeness, np.float32)
+
+
+class Pairing:
+    """Each part of a query with the part of each mark that suits it best.
+
+    A distance is what a mark's score exceeds `own_score` by, which is that of the query's copy.
+    So the query goes last among the marks, and M counts it too.
+    """
+
+    def __init__(
+        self, matcher: Matcher, query: Signatures, marks: Signatures, whole_only: bool = False
+    ) -> None:
+        self.matcher, self.query = matcher, query
+        self.marks = marks = Signatures.join([marks, query])
+        self._starts = marks.starts("parts")[:-1]  # (M,)
+        grid = matcher.grid_distances(query, marks)
+        costs, scales = matcher.part_terms(query, marks, whole_only)
+        self._partner = _least_in_runs((grid + costs) * scales, self._starts, marks.owners("parts"))
+        best = np.arange(len(grid))[:, None], self._partner
+        self._grid, self._costs, self._scales = grid[best], costs[best], scales[best]  # (Q, M)
+        self._least = _LEAST_SHARE * grid[0, self._starts]  # (M,)
+        self._tree = tree_distances(query, marks)
+        self._factors = matcher.tree_factors(query, marks, self._tree)
+        self._outline = np.full(self._grid.shape, np.nan, np.float32)  # (Q, M)
+        self._aligned = np.zeros(len(self._starts), np.bool_)
+        self.own_score = float(self._scores()[-1])
+
+    def estimates(self) -> Floats:
+        """The marks' distances, were there no outlines."""
+        estimates: Floats = np.maximum(self._scores() - self.own_score, self._least)[:-1]
+        return estimates
+
+    def match(self, chosen: Integers) -> Match:
+        weights = self.matcher.weights
+        self._align(chosen)
+        partner = self._partner[:, chosen]
+        grid, outline = self._grid[:, chosen], self._outline[:, chosen]
+        shares = _share(self.query, "outline_share")[:, None]
+        shares = shares * _share(self.marks, "outline_share")[partner]
+        shift = np.nan_to_num(weights.outline * shares * (weights.outline_scale * outline - grid))
+        pairs = (grid + shift + self._costs[:, chosen]) * self._scales[:, chosen]
+        scores = self.matcher.pooled(pairs) * self._factors[chosen]
+        rows, columns, starts = pairs.argmin(axis=0), np.arange(len(chosen)), self._starts[chosen]
+        as_wholes = (partner[0] == starts) & (grid[0] < grid[rows, columns] + _AS_CLOSE)
+        best = np.where(as_wholes, 0, rows), columns
+        distances = np.maximum(scores - self.own_score, self._least[chosen])
+        return Match(
+            distances, best[0], partner[best], starts, grid[best], outline[best], self._tree[chosen]
+        )
+
+    def _scores(self) -> Floats:
+        return self.matcher.pooled((self._grid + self._costs) * self._scales) * self._factors
+
+    def _align(self, chosen: Integers) -> None:
+        new = chosen[~self._aligned[chosen]]
+        if len(new) and self.matcher.weights.outline:
+            self._aligned[new] = True
+            self._outline[:, new] = outline_distances(
+                self.query, self.marks, self._partner[:, new], np.isfinite(self._costs[:, new])
+            )
+
+
+def wholes(marks: Signatures) -> NDArray[np.bool_]:
+    """(P,) which parts are a whole mark, in any layer."""
+    whole: NDArray[np.bool_] = marks.parts["kind"] == _WHOLE
+    whole[marks.starts("parts")[:-1]] = True
+    return whole
 
 
 def _composite(marks: Signatures) -> Floats:

@@ -13,11 +13,10 @@ from ...errors import HovwError
 from ...features.grid import CELLS, SECTORS
 from ...runtime.jit import kernel
 from ...runtime.modelfile import Arrays, hash_arrays, load_arrays, open_arrays, save_arrays
+from ..protocol import Floats
 from .signature import HARMONICS, NODE_SIZE
 
 KIND = "default"
-
-Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,12 +95,6 @@ class Model:
     @cached_property
     def factored_grid(self) -> FactoredGrid:
         return FactoredGrid(self.grid, self.frequencies)
-
-    def chance(self, distances: Floats) -> NDArray[np.float64]:
-        """How often two unrelated marks come at least this close."""
-        limits, shares = self.chances
-        chances: NDArray[np.float64] = np.exp(np.interp(distances, limits, np.log(shares)))
-        return chances
 
     def _to_arrays(self) -> Arrays:
         arrays = {f"codebook_{name}": array for name, array in self.codebook.to_arrays().items()}

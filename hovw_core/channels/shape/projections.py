@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...features.grid import CELLS, CHANNELS, DIRECTIONS, RINGS, SECTORS
-from .model import Floats, Projection
+from ..protocol import Floats
+from .model import Projection
 from .signature import HARMONICS
 
 FREQUENCIES = 11

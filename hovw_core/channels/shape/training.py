@@ -10,12 +10,14 @@ from ...codebook.codebook import Codebook
 from ...codebook.stage import learn_codebook, read_features
 from ...errors import BadRecordError, HovwError
 from ...params import CODEBOOK_SAMPLE
+from ...presets import PRESETS
 from ...records.sampling import sample_by_id
 from ...records.schema import Record
 from ...shapes.parts import read_parts
+from ..chances import Chances
 from .describe import describe
 from .learning import MIN_MARKS, learn_model, ordinary_marks
-from .matcher import Matcher
+from .matcher import Matcher, Pairing
 from .model import Model
 from .signature import Signatures
 
@@ -30,7 +32,7 @@ def learn(records: Iterable[Record], k: int) -> Model | Codebook:
     if first is None:
         raise HovwError("there are no records to learn a codebook from")
     records = (_same_preset(record, first) for record in chain([first], records))
-    if first["preset"] == "paper":
+    if PRESETS[first["preset"]].learns_words:
         return learn_codebook(records, k)
     sample = sample_by_id(((record["id"], _slim(record)) for record in records), CODEBOOK_SAMPLE)
     model = learn_model(sample, k)
@@ -38,23 +40,14 @@ def learn(records: Iterable[Record], k: int) -> Model | Codebook:
 
 
 def calibrate(model: Model, records: Sequence[Record]) -> Model:
-    """The model with `chances` counted among these marks, of which any two are taken as unrelated.
-
-    Below the closest pairs that were counted, the chance is extended in a straight line of its
-    logarithm, to the distance 0.
-    """
+    """The model with `chances` counted among these marks, of which any two are unrelated."""
     described = [describe(record, record["features"], model) for record in records]
     marks, matcher = Signatures.join(described), Matcher(model)
     rows = []
     for number in range(0, len(described), max(1, len(described) // _CALIBRATION_QUERIES)):
-        match = matcher.match(described[number], marks)
-        rows.append(np.delete(matcher.distances(match, match.score[number]), number))
-    distances = np.concatenate(rows)
-    shares = np.geomspace(30 / len(distances), 1, 60)
-    limits = np.quantile(distances, shares)
-    slope = np.log(shares[15] / shares[0]) / max(limits[15] - limits[0], 1e-3)
-    at_zero = max(shares[0] * np.exp(-slope * limits[0]), 1e-12)
-    return replace(model, chances=np.array([[0.0, *limits], [at_zero, *shares]]))
+        others = np.delete(np.arange(len(described)), number)
+        rows.append(Pairing(matcher, described[number], marks).match(others).distance)
+    return replace(model, chances=np.array(Chances.counted(np.concatenate(rows))))
 
 
 def _same_preset(record: Record, first: Record) -> Record:

@@ -1,0 +1,31 @@
+"""How often two unrelated marks come as close as some distance."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Table = NDArray[np.float64]
+
+_ROWS = 60
+_FEWEST_PAIRS = 30  # that a share is counted from
+_TAIL_ROWS = 15  # whose slope carries the table on to the distance 0
+
+
+class Chances(NamedTuple):
+    distances: Table  # ascending, from 0
+    shares: Table  # of unrelated pairs that are at least so close
+
+    @classmethod
+    def counted(cls, distances: NDArray[Any]) -> "Chances":
+        """From many pairs of unrelated marks. Below the closest that can be counted, the share
+        goes on in a straight line of its logarithm."""
+        shares = np.geomspace(_FEWEST_PAIRS / len(distances), 1, _ROWS)
+        limits = np.quantile(distances, shares)
+        slope = np.log(shares[_TAIL_ROWS] / shares[0]) / max(limits[_TAIL_ROWS] - limits[0], 1e-3)
+        at_zero = max(shares[0] * np.exp(-slope * limits[0]), 1e-12)
+        return cls(np.array([0.0, *limits]), np.array([at_zero, *shares]))
+
+    def of(self, distances: NDArray[Any]) -> Table:
+        chances: Table = np.exp(np.interp(distances, self.distances, np.log(self.shares)))
+        return chances

@@ -1,0 +1,173 @@
+"""Segments of unit vectors. faiss is imported late: a search by name does without it.
+
+A small segment is flat and searched exactly. A large one is an inverted file of 8-bit codes.
+The codes are plain rounded components, so they move between segments without further loss.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..channels.protocol import Floats
+from .segments import PlainFile, Rows, Scored, SegmentFile, joined
+from .selection import Keys, Selection
+
+InvertedList = tuple[int, NDArray[np.uint8], Keys]
+
+SCALE = np.float32(127)
+PROBES = 40  # of about 1.6 * sqrt(n) lists
+_CHUNK = 65536
+
+
+def _mapped(file: SegmentFile) -> Any:
+    """The faiss index in the file's own bytes; faiss cannot map a file on every system."""
+    import faiss
+
+    file.verify([0])
+    return faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(file.bytes), len(file.bytes)))
+
+
+class FlatFile(PlainFile):
+    @cached_property
+    def _table(self) -> Rows:
+        import faiss
+
+        index = _mapped(self)
+        flat = faiss.downcast_index(index.index)
+        # A copy, since the numbers are not aligned in the file, and numpy would copy each time.
+        values = faiss.rev_swig_ptr(flat.codes.data(), flat.codes.size()).copy()
+        return values.view(np.float32).reshape(-1, flat.d), faiss.vector_to_array(index.id_map)
+
+
+class InvertedFile(SegmentFile):
+    """Its pieces are the head, and then each list."""
+
+    @cached_property
+    def index(self) -> Any:
+        return _mapped(self)
+
+    def piece_ends(self) -> list[int]:
+        lists = self.index.invlists
+        sizes = [lists.list_size(n) * (lists.code_size + 8) for n in range(self.index.nlist)]
+        ends: list[int] = np.cumsum([len(self.bytes) - sum(sizes), *sizes]).tolist()
+        return ends
+
+    def search(self, wanted: Floats, k: int, allowed: Selection | None) -> Scored:
+        import faiss
+
+        share = 1.0 if allowed is None else self.share(allowed)
+        # The fewer marks are allowed, the farther away their best ones lie.
+        enough = 8 * k * self.index.nlist / (self.segment.vectors * share)
+        probes = min(math.ceil(max(PROBES / math.sqrt(share), enough)), self.index.nlist)
+        selector = faiss.IDSelectorBitmap(allowed.bitmap) if allowed and share < 1 else None
+        parameters = faiss.SearchParametersIVF(nprobe=probes, sel=selector)
+        codes, threads = _codes(wanted), faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(1)  # on a busy machine they wait longer than the search takes
+        try:
+            if self.unchecked.any():
+                pieces = self.index.quantizer.search(codes, probes)[1].ravel() + 1
+                self.verify(pieces[self.unchecked[pieces]])
+            scores, keys = self.index.search(codes, k, params=parameters)
+        finally:
+            faiss.omp_set_num_threads(threads)
+        return np.where(keys < 0, -np.inf, scores / SCALE**2).astype(np.float32), keys
+
+    def keys(self) -> Keys:
+        return np.concatenate([keys for _, _, keys in self._lists()])
+
+    def rows(self, live: Selection) -> Iterator[Rows]:
+        for _, codes, keys in self.lists(live):
+            yield (codes.astype(np.float32) - 128) / SCALE, keys
+
+    def lists(self, live: Selection) -> Iterator[InvertedList]:
+        for number, codes, keys in self._lists():
+            if len(chosen := np.flatnonzero(live.mask[keys])):
+                yield number, codes[chosen], keys[chosen]
+
+    def centres(self) -> Floats:
+        centres: Floats = self.index.quantizer.reconstruct_n(0, self.index.nlist)
+        return centres
+
+    def _lists(self) -> Iterator[InvertedList]:
+        import faiss
+
+        self.verify()
+        lists = self.index.invlists
+        for number in range(self.index.nlist):
+            if size := lists.list_size(number):
+                codes = faiss.rev_swig_ptr(lists.get_codes(number), size * lists.code_size)
+                keys = faiss.rev_swig_ptr(lists.get_ids(number), size)
+                yield number, codes.reshape(size, -1), keys
+
+
+def write_flat(rows: Iterable[Rows], stream: BinaryIO) -> int:
+    """Gives the count of rows."""
+    import faiss
+
+    vectors, keys = joined(list(rows))
+    index = faiss.IndexIDMap(faiss.IndexFlatIP(vectors.shape[1]))
+    index.add_with_ids(vectors, keys)
+    faiss.write_index(index, faiss.PyCallbackIOWriter(stream.write))
+    return len(keys)
+
+
+def learn_centres(rows: Iterable[Rows], total: int) -> Floats:
+    """Centres for the lists of an inverted file of about `total` vectors."""
+    import faiss
+
+    lists = max(1, round(1.6 * math.sqrt(total)))
+    random = np.random.default_rng(0)
+    share = 32 * lists / total
+    sample = np.concatenate([vectors[random.random(len(vectors)) < share] for vectors, _ in rows])
+    kmeans = faiss.Kmeans(
+        sample.shape[1], min(lists, len(sample)), niter=6, spherical=True, min_points_per_centroid=1
+    )
+    kmeans.train(sample)
+    centres: Floats = kmeans.centroids
+    return centres
+
+
+def write_inverted(
+    centres: Floats, lists: Iterable[InvertedList], rows: Iterable[Rows], stream: BinaryIO
+) -> int:
+    """Of `lists`, which are already sorted under these centres, and `rows`."""
+    import faiss
+
+    dimension = centres.shape[1]
+    quantizer = faiss.IndexFlatIP(dimension)
+    quantizer.add(centres)
+    kind = faiss.ScalarQuantizer.QT_8bit_direct_signed
+    index = faiss.IndexIVFScalarQuantizer(
+        quantizer, dimension, len(centres), kind, faiss.METRIC_INNER_PRODUCT, False
+    )
+    index.is_trained = True
+    for number, codes, keys in lists:
+        index.invlists.add_entries(number, len(keys), faiss.swig_ptr(keys), faiss.swig_ptr(codes))
+        index.ntotal += len(keys)
+    for vectors, keys in _gathered(rows):
+        index.add_with_ids(_codes(vectors), keys)
+    faiss.write_index(index, faiss.PyCallbackIOWriter(stream.write))
+    return int(index.ntotal)
+
+
+def _codes(vectors: Floats) -> Floats:
+    codes: Floats = np.rint(np.clip(vectors, -1, 1) * SCALE)
+    return codes
+
+
+def _gathered(rows: Iterable[Rows]) -> Iterator[Rows]:
+    """The same rows in pieces large enough for matrix products to pay."""
+    held: list[Rows] = []
+    size = 0
+    for piece in rows:
+        held.append(piece)
+        size += len(piece[1])
+        if size >= _CHUNK:
+            yield joined(held)
+            held, size = [], 0
+    if size:
+        yield joined(held)

@@ -1,0 +1,144 @@
+"""Bringing an index to the present format and channels, in place and a commit at a time."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+
+from ..channels.protocol import Setup
+from ..channels.registry import open_channel
+from ..errors import BadImageError, BadRecordError
+from ..index.entries import Entry, Page
+from ..index.lifecycle import updating
+from ..index.snapshot import Snapshot, in_batches
+from ..index.writer import Writer
+from ..inputs.images import ImageSource
+from ..runtime.batch import Batch
+from ..runtime.worker import Failure
+from .describer import Describer
+
+log = logging.getLogger("hovw")
+
+FROM_FILES, FROM_PICTURES = "from their files", "from stored pictures"
+NO_PICTURE = "with no picture to read"
+
+
+def upgrade(folder: Path, batch: Batch, wait: float = 0) -> Counter[str]:
+    """Gives the counts of marks by what they were described from. Keys stay, and so do watches."""
+    with updating(folder, wait, repairing=True) as writer:
+        state, view = writer.state, writer.view()
+        if wanted := view.outdated:
+            if state.upgrading != wanted:
+                state.upgrading, state.upgraded_key = wanted, 0
+            for name in wanted:
+                if name not in state.channels:
+                    writer.add_channel(name, 0)
+            _describe_again(writer, batch)
+            state.channels |= wanted
+            state.upgrading, state.upgraded_key = {}, 0
+        if wanted or writer.migrated:
+            writer.derive_segments()
+    return writer.counts
+
+
+def _describe_again(writer: Writer, batch: Batch) -> None:
+    view, state = writer.view(), writer.state
+    newer = {
+        name: open_channel(view.preset, Setup(name, version, view.settings, view.model))
+        for name, version in state.upgrading.items()
+    }
+    describer = Describer.for_marks(view)
+    describer = replace(describer, channels={**describer.channels, **newer})
+    keys = view.keys()[view.keys() > state.upgraded_key]
+    marks = (_Mark(*mark) for mark in _stored(view, keys))
+    again = _Again(describer, frozenset(newer))
+    with closing(batch.map(again, marks, len(keys))) as outcomes:
+        for mark, outcome in outcomes:
+            if isinstance(outcome, Failure):
+                batch.report(mark.entry.id, outcome.error)
+                writer.counts["failed"] += 1
+            elif stored := writer.find(mark.entry.id):
+                writer.set_pages(stored, outcome[1])
+                writer.counts[outcome[0]] += 1
+            state.upgraded_key = mark.key
+            writer.commit_when_due()
+    writer.commit()
+
+
+def _stored(view: Snapshot, keys: Any) -> Iterator[tuple[int, Entry, ImageSource | None]]:
+    for some in in_batches(keys, 100):
+        for key, entry in zip(some.tolist(), view.entries(some), strict=True):
+            source, file = orjson.loads(entry.pages[0].fields).get("source"), None
+            if isinstance(source, dict) and source.get("path") != "-":
+                with suppress(BadRecordError):
+                    file = ImageSource.from_record({"id": entry.id, "source": source})
+            yield key, entry, file if file and file.on_disk else None
+
+
+class _Mark(NamedTuple):
+    key: int
+    entry: Entry
+    file: ImageSource | None
+
+    def loaded(self) -> "_Mark":
+        return self._replace(file=self.file and self.file.loaded())
+
+
+@dataclass(frozen=True)
+class _Again:
+    """Gives a mark's pages with the `wanted` channels made anew, and what they came from."""
+
+    describer: Describer
+    wanted: frozenset[str]
+
+    def __call__(self, mark: _Mark) -> tuple[str, Sequence[Page]]:
+        entry = mark.entry
+        if mark.file and (pages := self._from_file(entry, mark.file)):
+            origin = FROM_FILES
+        else:
+            found = [self._from_picture(page) for page in entry.pages]
+            origin = FROM_PICTURES if any(found) else NO_PICTURE
+            pages = [new or old for new, old in zip(found, entry.pages, strict=True)]
+        entry = entry._replace(pages=tuple(pages))
+        with suppress(BadRecordError):  # metadata that a later channel cannot use stays as it is
+            entry = self.describer.with_meta(entry, entry.meta)
+        return origin, entry.pages
+
+    def _from_file(self, entry: Entry, file: ImageSource) -> list[Page] | None:
+        """Not if the mark was cut from its file in another way, as by --region or --polarity."""
+        old = entry.pages[0]
+        before = orjson.loads(old.fields)
+        try:
+            if file.digest != before["source"].get("digest"):
+                return None
+            first, *further = self.describer.entry(file).pages
+        except (BadImageError, BadRecordError):
+            return None
+        now = orjson.loads(first.fields)
+        if any(now[name] != before.get(name) for name in ("crop", "light")):
+            return None
+        first = self._merged(old, first)._replace(picture=first.picture or old.picture)
+        if len(entry.pages) > 1:
+            return [first, *map(self._merged, entry.pages[1:], further)]
+        if further:  # of which the first release read none
+            notes = [note for note in before.get("notes", ()) if "only the first of" not in note]
+            fields = {name: value for name, value in before.items() if name != "notes"}
+            fields |= {"page": now["page"]} | ({"notes": notes} if notes else {})
+            first = first._replace(fields=orjson.dumps(fields, option=orjson.OPT_SORT_KEYS))
+        return [first, *further]
+
+    def _from_picture(self, page: Page) -> Page | None:
+        with suppress(BadImageError, BadRecordError):
+            if page.picture:
+                picture = ImageSource.from_bytes(page.picture)
+                return self._merged(page, self.describer.entry(picture).pages[0])
+        return None
+
+    def _merged(self, old: Page, new: Page) -> Page:
+        made = {name: data for name, data in new.descriptors.items() if name in self.wanted}
+        return old._replace(descriptors=old.descriptors | made)

@@ -1,0 +1,219 @@
+"""The usual search: a shortlist from every channel's lanes, ranked by the fused distance."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..channels.protocol import Aim, Floats, Integers, Reason
+from ..channels.registry import AnyChannel
+from ..errors import BadRecordError, OptionError
+from ..index.entries import Entry
+from ..index.selection import Keys, Selection
+from ..index.snapshot import Snapshot, in_batches
+from .expansion import NEIGHBOURS, SEEDS, Neighbours, expanded_distances, kinship
+from .fusion import SHAPE, Fusion
+from .options import SearchOptions
+from .ranking import Account, Ranking
+from .scoring import Candidates, Scoring, nearest_of_each
+
+HELD_MARKS = 20_000  # up to so many are compared at once, and kept for the next query
+_BATCH = 4000  # more are compared so many at a time
+_EXPLAINED = 256  # hits at a time
+_USUAL_MARKS = 96  # that stand for the whole index when a chance is estimated
+_DIGITS = 5  # beyond these, distances are rounding noise
+_KEPT_NEIGHBOURHOODS = 50_000
+
+
+class Query(NamedTuple):
+    pages: Sequence[Mapping[str, bytes]]  # each one's descriptors
+    channels: Sequence[AnyChannel]  # those that count
+    aim: Aim
+    own_key: int | None = None  # of the mark with the query's id, which no shortlist may lose
+
+
+class _Scored(NamedTuple):
+    """Nearest first."""
+
+    keys: Keys
+    distances: Floats
+    accounts: Callable[[Integers], list[Account]] | None = None
+
+
+class FusedRanker:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.fusion = Fusion(snapshot)
+        self._held: tuple[Keys, Candidates] | None = None
+        self._neighbourhoods: dict[tuple[int, Aim, str | None], Neighbours] = {}
+
+    def channels(self, options: SearchOptions) -> tuple[list[AnyChannel], Aim]:
+        """Those that take part in such a search."""
+        known = self.snapshot.channels
+        if options.channel is None:
+            return [known[n] for n in known if self.fusion.weights[n]], Aim(options.whole_only)
+        for name, channel in known.items():
+            if options.channel in (name, *channel.aspects):
+                aspect = None if options.channel == name else options.channel
+                return [channel], Aim(options.whole_only, aspect)
+        names = ", ".join(n for name in known for n in (name, *known[name].aspects)) or "none"
+        fix = "; run hovw-index upgrade" if options.channel in self.snapshot.outdated else ""
+        raise OptionError(f"no channel {options.channel!r}; this index has {names}{fix}")
+
+    def rank(self, query: Entry, options: SearchOptions, allowed: Selection | None) -> Ranking:
+        channels, aim = self.channels(options)
+        pages = query.descriptors
+        if not any(channel.name in page for channel in channels for page in pages):
+            names = ", ".join(channel.name for channel in channels)
+            raise BadRecordError(f"the query has nothing to compare; this search needs {names}")
+        asked = Query(pages, channels, aim, self.snapshot.key_of(query.id))
+        if options.expand:
+            found = self._expanded(asked, options, allowed)
+        else:
+            found = self._nearest(asked, allowed, options.k, options.exhaustive)
+        size = min(options.k or _EXPLAINED, _EXPLAINED)
+
+        @lru_cache(2)
+        def accounts(number: int) -> list[Account]:
+            shown = np.arange(number * size, min((number + 1) * size, len(found.keys)))
+            if found.accounts:
+                return found.accounts(shown)
+            again = self._scored(asked, Candidates(self.snapshot, found.keys[shown]))
+            order = np.argsort(again.keys)
+            assert again.accounts
+            return again.accounts(order[np.searchsorted(again.keys[order], found.keys[shown])])
+
+        return Ranking(found.keys, found.distances, lambda at: accounts(at // size)[at % size])
+
+    def _nearest(
+        self, query: Query, allowed: Selection | None, k: int | None, exhaustive: bool = False
+    ) -> _Scored:
+        """At least the `k` nearest marks."""
+        everyone = self.snapshot.keys(allowed)
+        only_vectors = self.snapshot.preset.channel is None and len(everyone) <= HELD_MARKS
+        if k and not (exhaustive or only_vectors):
+            keys = self._shortlist(query, allowed, k)
+            if keys is not None:
+                return self._scored(query, Candidates(self.snapshot, keys), 20 + 2 * k)
+        measured = k and 200 + 10 * k
+        if len(everyone) <= HELD_MARKS:
+            if self._held is None or self._held[0] is not everyone:
+                self._held = everyone, Candidates(self.snapshot, everyone)
+            return self._scored(query, self._held[1], measured)
+        batches = (Candidates(self.snapshot, keys) for keys in in_batches(everyone, _BATCH))
+        found = [self._scored(query, batch, measured)[:2] for batch in batches]
+        return _in_order(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _shortlist(self, query: Query, allowed: Selection | None, k: int) -> Keys | None:
+        """The marks that lead in any lane; None if that would be most of them."""
+        probes = [
+            probe
+            for page in query.pages
+            for channel in query.channels
+            if channel.name in page
+            for probe in channel.probes(page[channel.name], k, query.aim)
+        ]
+        own = [query.own_key] if query.own_key else []
+        own = [key for key in own if allowed is None or allowed.mask[key]]
+        widening = 1 if probes[1:] else 2
+        while len(self.snapshot.keys(allowed)) > widening * (100 + 5 * k):
+            deeper = (probe._replace(depth=probe.depth * widening) for probe in probes)
+            found = [self.snapshot.nearest(probe, allowed)[1] for probe in deeper]
+            keys = np.unique(np.concatenate([*found, np.array(own, np.int64)], axis=None))
+            exhausted = all(len(best) and (best[:, -1] < 0).all() for best in found)
+            if len(keys := keys[keys > 0]) >= k or (exhausted and len(keys)):
+                return keys
+            widening *= 4
+        return None
+
+    def _scored(self, query: Query, candidates: Candidates, measured: int | None = None) -> _Scored:
+        """With `measured`, only so many marks, which lead by their estimates, get a distance."""
+        pages, scorings, positions, distances = [], {}, [], []
+        for number, page in enumerate(query.pages):
+            if not any(channel.name in page for channel in query.channels):
+                continue
+            scoring = scorings[number] = Scoring(page, query.channels, candidates, query.aim)
+            estimates = self.fusion.distances(scoring.estimates(), scoring.floor)
+            chosen = np.flatnonzero(~np.isnan(estimates))
+            enough = measured and measured + int((candidates.slots < 0).sum())
+            if enough and enough < len(chosen):
+                chosen = np.flatnonzero(estimates <= np.partition(estimates, enough)[enough])
+            pages.append(np.full(len(chosen), number))
+            positions.append(chosen)
+            distances.append(self.fusion.distances(scoring.distances(chosen), scoring.floor))
+        page_of, position_of, found = map(np.concatenate, (pages, positions, distances))
+        found, keys = found.round(_DIGITS), candidates.keys[position_of]
+        order = nearest_of_each(keys, found, len(pages) > 1 or candidates.slots[-1] < 0)
+
+        def accounts(shown: Integers) -> list[Account]:
+            rows = order[shown]
+            given: dict[int, Account] = {}
+            for number, scoring in scorings.items():
+                if len(own := rows[page_of[rows] == number]):
+                    reasons = self._explained(query, number, scoring, position_of[own], found[own])
+                    slots = candidates.slots[position_of[own]].tolist()
+                    for row, slot, reason in zip(own.tolist(), slots, reasons, strict=True):
+                        given[row] = Account(number, slot, reason)
+            return [given[row] for row in rows.tolist()]
+
+        return _Scored(keys[order], found[order], accounts)
+
+    def _explained(
+        self, query: Query, page: int, scoring: Scoring, chosen: Integers, fused: Floats
+    ) -> list[Reason]:
+        reasons = scoring.explain(chosen)
+        usual = scoring.distances(chosen[:0])
+        if SHAPE in usual and len(usual) > 1:
+            usual = Scoring(query.pages[page], query.channels, self._usual, query.aim).estimates()
+        elif SHAPE in usual and query.aim.aspect:  # which has no chances of its own
+            fused = np.array([reason["scores"][SHAPE] for reason in reasons], np.float32)
+        chances = self.fusion.chances(fused, usual, scoring.floor)
+        if chances is None:
+            return reasons
+        rounded = (float(f"{chance:.2g}") for chance in chances.tolist())
+        return [{"chance": chance, **why} for chance, why in zip(rounded, reasons, strict=True)]
+
+    @cached_property
+    def _usual(self) -> Candidates:
+        keys = self.snapshot.keys()
+        return Candidates(self.snapshot, keys[:: max(1, len(keys) // _USUAL_MARKS)])
+
+    def _expanded(self, query: Query, options: SearchOptions, allowed: Selection | None) -> _Scored:
+        """The graph is always the whole index's: a filter only chooses among the results."""
+        seeds = Neighbours(*self._nearest(query, None, SEEDS)[:2])
+        if not len(seeds.keys):
+            return _Scored(*seeds)
+        kin, shared = kinship(seeds, lambda key: self._neighbours(key, query, options.channel))
+        others, farther = seeds
+        if allowed is not None or options.exhaustive or (options.k or np.inf) > SEEDS:
+            others, farther, _ = self._nearest(query, allowed, options.k, options.exhaustive)
+        wanted = kin if allowed is None else kin[allowed.mask[kin]]
+        if len(wanted):
+            near, direct, _ = self._scored(query, Candidates(self.snapshot, wanted))
+            apart = ~np.isin(others, near)
+            others, farther = np.append(near, others[apart]), np.append(direct, farther[apart])
+        flow = dict(zip(kin.tolist(), shared.tolist(), strict=True))
+        shares = np.array([flow.get(key, 0.0) for key in others.tolist()])
+        return _in_order(others, expanded_distances(farther, shares))
+
+    def _neighbours(self, key: int, like: Query, channel: str | None) -> Neighbours:
+        """An lru_cache of a method would make a cycle, and keep old snapshots in memory."""
+        kept, name = self._neighbourhoods, (key, like.aim, channel)
+        found = kept.pop(name, None)
+        if found is None:
+            pages = self.snapshot.entries([key], pictures=False)[0].descriptors
+            keys, distances, _ = self._nearest(
+                like._replace(pages=pages, own_key=None), None, NEIGHBOURS + 1
+            )
+            others = np.flatnonzero(keys != key)[:NEIGHBOURS]
+            found = Neighbours(keys[others], distances[others])
+        kept[name] = found
+        if len(kept) > _KEPT_NEIGHBOURHOODS:
+            del kept[next(iter(kept))]
+        return found
+
+
+def _in_order(keys: Keys, distances: Floats) -> _Scored:
+    order = nearest_of_each(keys, distances, repeats=False)
+    return _Scored(keys[order], distances[order])

@@ -157,6 +157,7 @@ class Pairing:
 
     def match(self, chosen: Integers) -> Match:
         weights = self.matcher.weights
+        chosen = np.append(chosen, len(self._starts) - 1)
         self._align(chosen)
         partner = self._partner[:, chosen]
         grid, outline = self._grid[:, chosen], self._outline[:, chosen]
@@ -168,10 +169,9 @@ class Pairing:
         rows, columns, starts = pairs.argmin(axis=0), np.arange(len(chosen)), self._starts[chosen]
         as_wholes = (partner[0] == starts) & (grid[0] < grid[rows, columns] + _AS_CLOSE)
         best = np.where(as_wholes, 0, rows), columns
-        distances = np.maximum(scores - self.own_score, self._least[chosen])
-        return Match(
-            distances, best[0], partner[best], starts, grid[best], outline[best], self._tree[chosen]
-        )
+        distances = np.maximum(scores - scores[-1], self._least[chosen])
+        found = distances, best[0], partner[best], starts, grid[best], outline[best]
+        return Match._make(column[:-1] for column in (*found, self._tree[chosen]))
 
     def _scores(self) -> Floats:
         return self.matcher.pooled((self._grid + self._costs) * self._scales) * self._factors

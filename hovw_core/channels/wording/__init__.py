@@ -1,0 +1,1 @@
+"""The channel that compares names by spelling and by sound."""

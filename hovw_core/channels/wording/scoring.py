@@ -1,0 +1,141 @@
+"""The distance between two marks' wording: that of the best pair of their names."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...runtime.jit import kernel
+from .alignment import STRETCH, align
+from .descriptor import OUTRANKED, READ, SPOKEN, WORD_BYTES, WORD_START
+from .letters import Bytes, Names, Records, letters_of, parse
+from .model import SOUND, SPELLING, Model, builtin_model
+from .surprise import surprises
+from .words import ALPHABET
+
+Floats = NDArray[np.float32]
+
+# The distance of names that differ only in spaces, accents or punctuation, and the least for
+# any others.
+RESPELLED, DIFFERENT = 0.01, 0.02
+# Lettering counts as the same name only if it is this long and this surely read, since a
+# device is easily misread as a letter or two.
+_FEWEST_READ, _LEAST_CONFIDENCE = 3, 0.5
+
+_CHUNK = 2048
+
+
+class Comparison(NamedTuple):
+    """Of each of a query's names with each name of some marks."""
+
+    scores: Floats  # (query names, mark names)
+    distances: Floats  # the same
+    stretches: Records  # (query names, view, mark names, 2) of STRETCH
+    owners: NDArray[np.int64]  # (mark names,)
+
+
+class Query:
+    def __init__(self, descriptor: bytes, model: Model | None = None) -> None:
+        self.model = model or builtin_model()
+        self.parsed = parse([descriptor])
+        self.letters = [letters_of(self.parsed, view, self.model) for view in (SPELLING, SOUND)]
+        weights, runs = self.model.weights[0], (self.model.spelling_runs, self.model.sound_runs)
+        self.worth = [
+            np.where(
+                letters["code"] < len(ALPHABET),
+                weights["letter"] + weights["surprise"] * surprises(letters, common),
+                weights["symbol"],
+            )
+            for letters, common in zip(self.letters, runs, strict=True)
+        ]
+
+    def compare(self, marks: Names) -> Comparison:
+        asked, model = self.parsed.names, self.model
+        stretches = np.zeros((len(asked), 2, len(marks.names), 2), STRETCH)
+        for view in (SPELLING, SOUND):
+            letters = letters_of(marks, view, model)
+            firsts, lengths = (marks.names[field][:, view].copy() for field in ("first", "length"))
+            for name, found in zip(asked, stretches[:, view], strict=True):
+                own = slice(name["first"][view], name["first"][view] + name["length"][view])
+                query = self.letters[view][own], self.worth[view][own]
+                align(*query, letters, firsts, lengths, model.likeness[view], model.weights, found)
+        scores, found = np.empty((2, len(asked), len(marks.names)), np.float32)
+        _combine(*self.parsed, *marks, stretches, model.weights, scores, found)
+        return Comparison(scores, found, stretches, marks.names["owner"])
+
+
+def distances(query: bytes, marks: Sequence[bytes], model: Model | None = None) -> Floats:
+    """0 for the same wording, 0.5 as close as 1 in 1,000 unrelated names, nearly 1 for most.
+
+    A pair's distance does not depend on the other marks.
+    """
+    asked = Query(query, model)
+    nearest = np.ones(len(marks), np.float32)
+    for start in range(0, len(marks), _CHUNK):
+        found = asked.compare(parse(marks[start : start + _CHUNK]))
+        np.minimum.at(nearest, found.owners + start, found.distances.min(axis=0))
+    if asked.parsed.names[0]["flags"] & READ:  # However badly it was read, a mark is itself.
+        nearest[[place for place, mark in enumerate(marks) if mark == query]] = 0
+    return nearest
+
+
+@kernel
+def _combine(
+    asked_data: Bytes,
+    asked: Records,
+    data: Bytes,
+    names: Records,
+    stretches: Records,
+    weights: Records,
+    scores: Floats,
+    found: Floats,
+) -> None:
+    w: Any = weights[0]
+    for row, query in enumerate(asked):
+        own = _discount(query, w) + w["query_length"] * np.log(query["length"][0])
+        certain = _is_certain(asked_data, query)
+        for column, name in enumerate(names):
+            score = -own - _discount(name, w) - w["mark_length"] * np.log(name["length"][0])
+            for turn in range(2):
+                score += w["spelling"] * stretches[row, SPELLING, column, turn]["score"]
+                score += w["sound"] * stretches[row, SOUND, column, turn]["score"]
+            if query["flags"] & name["flags"] & SPOKEN:
+                # "nineteeneightyfive" and "nineteeneightynine" are no closer than their digits.
+                scores[row, column], found[row, column] = -np.inf, 1
+                continue
+            lead = (score - w["middle"]) / w["spread"]
+            distance = DIFFERENT + (1 - DIFFERENT) * (1 - lead / np.sqrt(1 + lead * lead)) / 2
+            if certain and _same_letters(asked_data, query, data, name) and _is_certain(data, name):
+                written = not (query["flags"] | name["flags"]) & SPOKEN
+                distance = 0 if written and query["checksum"] == name["checksum"] else RESPELLED
+            scores[row, column], found[row, column] = score, distance
+
+
+@kernel
+def _discount(name: Any, w: Any) -> float:
+    total = w["spoken"] * (name["flags"] & SPOKEN > 0) + w["read"] * (name["flags"] & READ > 0)
+    return float(total + w["outranked"] * (name["flags"] & OUTRANKED > 0))
+
+
+@kernel
+def _is_certain(data: Bytes, name: Any) -> bool:
+    if not name["flags"] & READ:
+        return True
+    if name["flags"] & OUTRANKED or name["length"][0] < _FEWEST_READ:
+        return False
+    reading = name["at"] + name["length"][0] + name["length"][1]
+    for word in range(name["words"]):
+        if data[reading + WORD_BYTES * word + 1] < 255 * _LEAST_CONFIDENCE:
+            return False
+    return True
+
+
+@kernel
+def _same_letters(one_data: Bytes, one: Any, other_data: Bytes, other: Any) -> bool:
+    if one["length"][0] != other["length"][0]:
+        return False
+    for place in range(one["length"][0]):
+        if (one_data[one["at"] + place] ^ other_data[other["at"] + place]) % WORD_START:
+            return False
+    return True

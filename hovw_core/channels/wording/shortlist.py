@@ -1,0 +1,203 @@
+"""A quick pass over all marks, which finds those worth aligning.
+
+A row is a set of bits, one for each short run of a name's letters or sounds. Rows depend on no
+model; the query weighs its own bits. `shortlist_size` says how many marks to take from a scan.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...runtime.jit import kernel
+from .descriptor import WORD_START
+from .letters import Bytes, Names, Records, parse
+from .model import SOUND, SPELLING, Model
+from .scoring import Query
+from .words import ALPHABET, CODES
+
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float32]
+Bits = NDArray[np.uint64]
+
+WIDTH = 64  # bytes in a row
+
+_BIT_COUNT, _BLOCKS = 8 * WIDTH, WIDTH // 8
+# A name goes on in a new row at the first word past so many letters. Rows past a mark's
+# share are laid over its earlier ones.
+_ROW_LETTERS, _MOST_ROWS = 18, 6
+_RUNS_A_LETTER = 4
+# The weight of the share of the row's bits that the query has, against that of the reverse.
+_ROW_COVER = 0.6
+
+# Consonants that sound alike, for runs that pass over the vowels.
+_FAMILIES = np.arange(CODES, dtype=np.int64)
+for _family in ("bp", "dt", "gk", "fvw", "mn", "scx"):
+    _FAMILIES[[ALPHABET.index(letter) for letter in _family]] = ALPHABET.index(_family[0])
+_FAMILIES[[ALPHABET.index(letter) for letter in "aeiou"]] = -1
+
+
+def shortlist_size(hits: int) -> int:
+    return 1000 + 10 * hits
+
+
+def rows(descriptors: Sequence[bytes]) -> tuple[Bytes, Integers]:
+    """(n, WIDTH) rows, and for each the position of its descriptor, ascending."""
+    parsed = parse(descriptors)
+    owners, bits, places, _ = _runs_of(parsed)
+    table = np.zeros((len(owners), WIDTH), np.uint8)
+    _set_bits(table, bits, places)
+    return table, owners
+
+
+def scan(query: bytes, table: Bytes, model: Model | None = None) -> Floats:
+    """How promising each row is, from 0 to about 1."""
+    asked = Query(query, model)
+    owners, bits, places, letters = _runs_of(asked.parsed)
+    cover = asked.model.weights[0]["query_cover"]
+    worth = np.concatenate(
+        [
+            worth * view["weight"] + cover * view["share"]
+            for worth, view in zip(asked.worth, asked.letters, strict=True)
+        ]
+    )
+    weights = np.zeros((len(owners), _BIT_COUNT), np.float32)
+    np.maximum.at(weights, (places, bits), worth[letters].mean(axis=1))
+    # Weights of 1 to 3, as two planes of bits.
+    levels = np.ceil(3 * weights / weights.max(axis=1, keepdims=True) - 0.5).clip(weights > 0, 3)
+    planes = levels.astype(np.uint8)[:, None] >= np.arange(1, 4)[:, None]
+    masks = np.packbits(planes, axis=2, bitorder="little").view(np.uint64)
+    scores = np.empty(len(table), np.float32)
+    if len(table):
+        _scan(masks, table.view(np.uint64), scores)
+    return scores
+
+
+def _runs_of(parsed: Names) -> tuple[Integers, Integers, Integers, Integers]:
+    """Each row's owner; and each run's bit, its row, and its first and last letter."""
+    letters = int(parsed.names["length"].sum())
+    runs = np.empty((_RUNS_A_LETTER * letters, 4), np.int64)
+    owners = np.empty(letters, np.int64)
+    row_count, run_count = _find_runs(parsed.data, parsed.names, owners, runs)
+    runs = runs[:run_count]
+    return owners[:row_count].copy(), runs[:, 0], runs[:, 1], runs[:, 2:]
+
+
+@kernel
+def _find_runs(data: Bytes, names: Records, owners: Integers, runs: Integers) -> tuple[int, int]:
+    row_count = count = base = used = 0
+    spelled = 0
+    for name in names:
+        spelled += name["length"][SPELLING]
+    for name in names:
+        if row_count and owners[row_count - 1] != name["owner"]:
+            base, used = row_count, 0
+        letters, sounds = name["length"][SPELLING], name["length"][SOUND]
+        at, sound_at = name["at"], name["at"] + letters
+        start = sound_start = 0
+        while start < letters and sound_start < sounds:
+            end, sound_end = start, sound_start
+            while end < min(letters, start + _ROW_LETTERS) and sound_end < sounds:
+                end = _next_word(data, at, end, letters)
+                sound_end = _next_word(data, sound_at, sound_end, sounds)
+            row, used = base + used % _MOST_ROWS, used + 1
+            owners[row], row_count = name["owner"], max(row_count, row + 1)
+            first = name["first"][SPELLING] + start
+            count = _add_runs(data[at + start : at + end], SPELLING, row, first, runs, count)
+            first = spelled + name["first"][SOUND] + sound_start
+            said = data[sound_at + sound_start : sound_at + sound_end]
+            count = _add_runs(said, SOUND, row, first, runs, count)
+            start, sound_start = end, sound_end
+    return row_count, count
+
+
+@kernel
+def _next_word(data: Bytes, at: int, place: int, length: int) -> int:
+    place += 1
+    while place < length and not data[at + place] & WORD_START:
+        place += 1
+    return place
+
+
+@kernel
+def _add_runs(codes: Bytes, view: int, row: int, first: int, runs: Integers, count: int) -> int:
+    """Runs go on across spaces, so that joined and split words agree; edges have runs too."""
+    consonant = -1
+    for place in range(len(codes)):
+        code = codes[place] % WORD_START + 1
+        one = codes[place - 1] % WORD_START + 1 if place > 0 else 0
+        two = codes[place - 2] % WORD_START + 1 if place > 1 else 0
+        starts = codes[place] >= WORD_START
+        ends = place + 1 == len(codes) or codes[place + 1] >= WORD_START
+        keys = (0, 0, 0, 0)
+        if view == SPELLING:
+            second = place > 0 and codes[place - 1] >= WORD_START
+            keys = (
+                one << 8 | code if one else 0,
+                two << 16 | one << 8 | code if two else 0,
+                code if starts else one << 8 | code if second else 0,
+                code if ends else 0,
+            )
+        else:
+            family = _FAMILIES[code - 1]
+            keys = (
+                one << 8 | code if one else 0,
+                consonant + 2 << 8 | family + 1 if family >= 0 else 0,
+                code if starts else 0,
+                0,
+            )
+            consonant = family if family >= 0 else consonant
+        for kind in range(_RUNS_A_LETTER):
+            if keys[kind]:
+                mixed = (keys[kind] << 3 | view << 2 | kind) * 0x9E3779B1 & 0xFFFFFFFF
+                mixed = (mixed ^ mixed >> 15) * 0x2C1B3C6D & 0xFFFFFFFF
+                runs[count, 0], runs[count, 1] = mixed * _BIT_COUNT >> 32, row
+                runs[count, 2] = first + (place if starts else place - 1 if place else 0)
+                runs[count, 3] = first + place
+                count += 1
+    return count
+
+
+@kernel
+def _set_bits(table: Bytes, bits: Integers, places: Integers) -> None:
+    for run, bit in enumerate(bits):
+        table[places[run], bit >> 3] |= 1 << (bit & 7)
+
+
+@kernel
+def _scan(masks: Bits, table: Bits, scores: Floats) -> None:
+    """`masks` is (query rows, 3, blocks): the bits that weigh at least 1, 2 and 3."""
+    totals = np.zeros((len(masks), 2), np.float32)
+    for asked in range(len(masks)):
+        for block in range(_BLOCKS):
+            totals[asked, 0] += _ones(masks[asked, 0, block])
+            for level in range(3):
+                totals[asked, 1] += _ones(masks[asked, level, block])
+    for row in range(len(table)):
+        size = 0
+        for block in range(_BLOCKS):
+            size += _ones(table[row, block])
+        best, density = np.float32(0), np.float32(size / _BIT_COUNT)
+        for asked in range(len(masks)):
+            shared = heavier = 0
+            for block in range(_BLOCKS):
+                bits = table[row, block]
+                shared += _ones(bits & masks[asked, 0, block])
+                heavier += _ones(bits & masks[asked, 1, block]) + _ones(
+                    bits & masks[asked, 2, block]
+                )
+            # Less what a row so full shares by chance.
+            of_query = np.float32(shared + heavier) / totals[asked, 1] - density
+            of_row = (np.float32(shared) - density * totals[asked, 0]) / np.float32(size + 1)
+            best = max(best, of_query + np.float32(_ROW_COVER) * of_row)
+        scores[row] = best / np.float32(1 + _ROW_COVER)
+
+
+@kernel
+def _ones(bits: np.uint64) -> int:
+    """The compiler knows this form, and makes it one instruction."""
+    bits -= bits >> np.uint64(1) & np.uint64(0x5555555555555555)
+    pairs = np.uint64(0x3333333333333333)
+    bits = (bits & pairs) + (bits >> np.uint64(2) & pairs)
+    bits = bits + (bits >> np.uint64(4)) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return int(np.int64(bits * np.uint64(0x0101010101010101) >> np.uint64(56)))

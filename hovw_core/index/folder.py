@@ -4,20 +4,19 @@
 that small file is what makes a finished rebuild current, all at once.
 """
 
-import fcntl
 import os
 import re
 import secrets
 import shutil
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import orjson
 
 from ..errors import HovwError
+from ..runtime.locks import locked
 
 FORMAT = 2
 MANIFEST = "hovw-index.json"
@@ -150,23 +149,16 @@ def new_folder(folder: Path) -> Iterator[Path]:
 @contextmanager
 def writer_lock(folder: Path, wait: float) -> Iterator[None]:
     """Be the only writer. The system frees the lock when its holder dies."""
-    deadline = time.monotonic() + wait
-    try:
-        lock = (folder / _LOCK).open("ab")
-    except OSError as error:
-        raise HovwError(f"{folder}: the index cannot be changed: {error.strerror}") from error
-    with lock:
-        while True:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    raise HovwError(
-                        f"{folder}: another process is changing this index; "
-                        "try again later, or pass --wait SECONDS"
-                    ) from None
-                time.sleep(0.05)
+    with ExitStack() as held:
+        try:
+            held.enter_context(locked(folder / _LOCK, max(wait, 0)))
+        except TimeoutError:
+            raise HovwError(
+                f"{folder}: another process is changing this index; "
+                "try again later, or pass --wait SECONDS"
+            ) from None
+        except OSError as error:
+            raise HovwError(f"{folder}: the index cannot be changed: {error.strerror}") from error
         yield
 
 

@@ -1,21 +1,37 @@
 """The one way that this package compiles a function."""
 
+import hashlib
+import logging
+import os
+import stat
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from enum import Enum
 from functools import update_wrapper
+from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+log = logging.getLogger("hovw")
+
+# jitcache.py builds on the internals of numba up to this release. A later one gets numba's own
+# cache, which opens more slowly; raise this once tests/plumbing/test_jit.py passes with it.
+LAST_KNOWN_NUMBA = (0, 68)
+
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    "no_cfunc_wrapper": True,
+}
 _setting_up = threading.Lock()
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on first use, keep it on disk, and release the GIL while it runs.
-
-    The disk cache notices changes to the function's own file only, so a kernel calls no
-    kernel from another file.
-    """
+    """Compile `function` on first use, keep it on disk, and release the GIL while it runs."""
     return cast(Function, _Kernel(function))
 
 
@@ -25,13 +41,14 @@ class _Kernel:
     def __init__(self, function: Callable[..., Any]) -> None:
         update_wrapper(self, function)
         self.py_func = function
+        self._name = function.__qualname__
         self._dispatcher: Any = None
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return (self._dispatcher or self._set_up())(*arguments, **named)
 
     def __reduce__(self) -> str:
-        return self.py_func.__qualname__
+        return self._name
 
     @property
     def _numba_type_(self) -> Any:
@@ -41,7 +58,89 @@ class _Kernel:
     def _set_up(self) -> Any:
         with _setting_up:
             if self._dispatcher is None:
-                from .jitcache import cached_dispatcher
-
-                self._dispatcher = cached_dispatcher(self.py_func)
+                # numba names its files after the function. With the fingerprint in that name,
+                # old code is never found, even if the new could not be written.
+                self.py_func.__qualname__ = f"{self._name}_{_fingerprint(self)}"
+                self._dispatcher = _dispatcher(self.py_func)
         return self._dispatcher
+
+
+def _fingerprint(compiled: _Kernel) -> str:
+    import numba
+
+    digest = hashlib.sha256(numba.__version__.encode())
+    for piece in (Path(__file__).read_bytes(), *_frozen(compiled, set())):
+        digest.update(piece + b"\0")
+    return digest.hexdigest()[:16]
+
+
+def _frozen(value: Any, seen: set[_Kernel]) -> Iterator[bytes]:
+    """What compiling fixes of a value: for a kernel, its file and every global that it reads."""
+    if isinstance(value, _Kernel) and value not in seen:
+        seen.add(value)
+        code = value.py_func.__code__
+        with suppress(OSError):  # Without its source, numba keeps nothing.
+            yield Path(code.co_filename).read_bytes()
+        names = sorted(set(_names(code)))
+        for found in _named(value.py_func.__globals__, names):
+            # A module's attributes are among the names too, as in `limits.MAX_SIDE`.
+            for each in _named(vars(found), names) if isinstance(found, ModuleType) else [found]:
+                yield from _frozen(each, seen)
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _frozen(item, seen)
+    elif isinstance(value, int | float | complex | str | bytes | Enum | type | None):
+        yield repr(value).encode()
+    elif hasattr(value, "dtype") and hasattr(value, "tobytes"):
+        yield repr((value.dtype, value.shape)).encode() + value.tobytes()
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names(inner)
+
+
+def _named(namespace: dict[str, Any], names: list[str]) -> list[Any]:
+    return [namespace[name] for name in names if name in namespace]
+
+
+def _dispatcher(function: Callable[..., Any]) -> Any:
+    import numba
+
+    config: Any = numba.config
+    with suppress(RuntimeError):  # as numba says that it finds no folder to write to
+        return _cached(function)
+    usual = config.CACHE_DIR
+    try:
+        config.CACHE_DIR = _private_folder()
+        return _cached(function)
+    except (OSError, RuntimeError):
+        log.info("no folder can hold compiled code, so every run compiles; set NUMBA_CACHE_DIR")
+        return numba.njit(**_OPTIONS)(function)
+    finally:
+        config.CACHE_DIR = usual
+
+
+def _cached(function: Callable[..., Any]) -> Any:
+    import numba
+
+    if numba.config.DISABLE_JIT or numba.version_info.short > LAST_KNOWN_NUMBA:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    from .jitcache import with_quick_cache
+
+    return with_quick_cache(numba.njit(**_OPTIONS)(function))
+
+
+def _private_folder() -> str:
+    """For when the package and HOME are both read-only. The cache holds code that will be run,
+    so the folder must belong to this user alone."""
+    import tempfile
+
+    folder = Path(tempfile.gettempdir()) / f"hovw-cache-{os.getuid()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    found = folder.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
+        raise PermissionError(f"{folder} is not private")
+    return str(folder)

@@ -1,8 +1,7 @@
 """What a watch remembers between runs: one JSON file, replaced atomically."""
 
-import fcntl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import orjson
 
 from ..errors import HovwError
 from ..runtime.atomic import write_bytes
+from ..runtime.locks import locked
 
 FORMAT = 1
 
@@ -64,10 +64,10 @@ def open_state(path: Path) -> Iterator[WatchState]:
     target = path.resolve()
     if target.is_dir() or not target.parent.is_dir():
         raise HovwError(f"{path}: the state must be a file in an existing folder")
-    with target.with_name(f".{target.name}.lock").open("ab") as lock:
+    with ExitStack() as held:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            held.enter_context(locked(target.with_name(f".{target.name}.lock"), wait=0))
+        except TimeoutError:
             raise HovwError(f"{path}: another hovw-watch is using it") from None
         yield _read(path) if path.exists() and path.stat().st_size else WatchState(path)
 

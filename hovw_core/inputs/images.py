@@ -97,6 +97,10 @@ class ImageSource:
         source = self.location() | {"digest": self.digest}
         return self.source_record() | {"stage": "binarize", "preset": preset, "source": source}
 
+    @property
+    def held_bytes(self) -> int:
+        return len(self.data or b"")
+
     def loaded(self) -> "ImageSource":
         """A copy that holds its bytes, for a machine that cannot see the file."""
         try:

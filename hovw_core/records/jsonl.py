@@ -31,6 +31,10 @@ class Line(NamedTuple):
     def where(self) -> str:
         return f"{self.file}:{self.number}"
 
+    @property
+    def held_bytes(self) -> int:
+        return len(self.text)
+
     def json(self) -> dict[str, Any]:
         """The line's JSON object. Errors leave it to the caller to say `where`."""
         try:

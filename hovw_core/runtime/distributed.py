@@ -17,12 +17,13 @@ from typing import Any
 
 from .. import __version__
 from ..errors import BadImageError, HovwError
-from ..inputs.images import ImageSource
+from .items import is_image
 from .worker import Failure, Outcome, Worker
 
 log = logging.getLogger("hovw")
 
 CONNECT_SECONDS = 10
+SILENCE_SECONDS = 120  # after which a scheduler that does not answer counts as lost
 _RECOUNT_SECONDS = 5
 _IDLE_SECONDS = 60
 
@@ -41,8 +42,10 @@ class DaskPool:
             import distributed
         except ImportError:
             raise HovwError('--scheduler needs Dask: pip install ".[dask]" in a clone') from None
-        # Trouble is reported in one line, below.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        # Trouble is reported in one line, below. Some of Dask's loggers have levels of their own.
+        for name in list(logging.root.manager.loggerDict):
+            if name.partition(".")[0] == "distributed":
+                logging.getLogger(name).setLevel(logging.CRITICAL)
         self._address = address
         self._run = uuid.uuid4().hex
         self._threads, self._counted = 0, -float("inf")
@@ -52,20 +55,25 @@ class DaskPool:
             )
         except (OSError, ValueError) as error:
             raise HovwError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-        # A task, unlike scattered data, is redone when the worker that held it is lost.
-        self._function = self._submit(bytes, function)
+        try:
+            # A task, unlike scattered data, is redone when the worker that held it is lost.
+            self._function = self._submit(bytes, function)
+        except BaseException:
+            self.close()
+            raise
 
     def capacity(self) -> int:
         if time.monotonic() - self._counted > _RECOUNT_SECONDS:
-            with self._connection():
-                self._threads = sum(self._client.nthreads().values())
+            with self._connection(OSError):
+                threads = self._client.nthreads(callback_timeout=SILENCE_SECONDS)
+            self._threads = sum(threads.values())
             self._counted = time.monotonic()
             if not self._threads:
                 log.info("the scheduler at %s has no workers; waiting for one", self._address)
         return 3 * max(1, self._threads)
 
     def submit(self, batch: list[Any], timeout: float | None) -> Any:
-        items = [item.loaded() if isinstance(item, ImageSource) else item for item in batch]
+        items = [item.loaded() if is_image(item) else item for item in batch]
         # As bytes, so that Dask does not search the items for tasks.
         return self._submit(
             _run_batch, __version__, self._run, self._function, pickle.dumps(items), timeout
@@ -101,7 +109,7 @@ class DaskPool:
             return self._client.submit(function, *arguments, pure=False)
 
     @contextmanager
-    def _connection(self) -> Iterator[None]:
+    def _connection(self, *signs_of_loss: type[Exception]) -> Iterator[None]:
         from distributed.comm import CommClosedError
 
         lost = HovwError(f"lost the Dask scheduler at {self._address}")
@@ -109,8 +117,12 @@ class DaskPool:
             raise lost
         try:
             yield
-        except (CommClosedError, CancelledError):
-            raise lost from None
+        except Exception as error:
+            # A client that is cut off in the middle of a call may raise anything.
+            known = isinstance(error, (CommClosedError, CancelledError, *signs_of_loss))
+            if known or self._client.status != "running":
+                raise lost from None
+            raise
 
 
 def _run_batch(

@@ -10,8 +10,7 @@ from itertools import chain
 from typing import Any, Protocol, TypeVar
 
 from .. import limits
-from ..inputs.images import ImageSource
-from ..records.jsonl import Line
+from .items import held_bytes, is_image
 from .worker import Failure, Outcome, Worker, attempt
 
 __all__ = ["Failure", "Workers", "cpu_count", "ordered_map"]
@@ -105,12 +104,6 @@ def _pickled(function: Callable[..., Any]) -> bytes:
     return bytes(cloudpickle.dumps(function))
 
 
-def _size(item: Any) -> int:
-    if isinstance(item, Line):
-        return len(item.text)
-    return len(item.data or b"") if isinstance(item, ImageSource) else 0
-
-
 def _look_ahead(items: Iterator[Item]) -> tuple[Iterable[Item], bool]:
     """Many images go to workers at once, which also shields the run from a decoder's crash."""
     ahead: list[Item] = []
@@ -118,8 +111,8 @@ def _look_ahead(items: Iterator[Item]) -> tuple[Iterable[Item], bool]:
     try:
         for item in items:
             ahead.append(item)
-            size += _size(item)
-            if not isinstance(item, ImageSource):
+            size += held_bytes(item)
+            if not is_image(item):
                 break
             if len(ahead) == _IMAGES_WORTH_WORKERS or size > 8 * _MAX_BATCH_BYTES:
                 return ahead, True
@@ -171,7 +164,7 @@ def _over_pool(pool: Pool, items: Iterator[Item]) -> Iterator[tuple[Item, Any]]:
             except Exception as error:
                 more, input_error = False, error  # What came before it is still delivered.
             if batch:
-                images = any(isinstance(item, ImageSource) for item in batch)
+                images = any(map(is_image, batch))
                 ticket = pool.submit(batch, limits.MAX_IMAGE_SECONDS if images else None)
                 under_way.append((ticket, batch))
         while under_way and (
@@ -191,7 +184,7 @@ def _fill(batch: list[Item], items: Iterator[Item], count: int) -> bool:
     size = 0
     for item in items:
         batch.append(item)
-        size += _size(item)
+        size += held_bytes(item)
         if len(batch) >= count or size >= _MAX_BATCH_BYTES:
             return True
     return False

@@ -2,10 +2,12 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
@@ -17,9 +19,14 @@ from hovw_core.runtime.parallel import Workers, ordered_map
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
+    with running_cluster(tmp_path_factory.mktemp("dask"), workers=2) as running:
+        yield running
+
+
+@contextmanager
+def running_cluster(folder, workers):
     from distributed import Client
 
-    folder = tmp_path_factory.mktemp("dask")
     file = folder / "scheduler.json"
     processes = []
 
@@ -30,10 +37,11 @@ def cluster(tmp_path_factory):
 
     try:
         start("scheduler", "--port", "0")
-        for _ in range(2):
+        for _ in range(workers):
             start("worker", "--no-nanny", "--nthreads", "1", "--local-directory", folder)
         with Client(scheduler_file=file, timeout=60, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
+            if workers:
+                client.wait_for_workers(workers, timeout=60)
         address = json.loads(file.read_text())["address"]
         yield SimpleNamespace(address=address, scheduler=processes[0], workers=processes[1:])
     finally:
@@ -73,6 +81,22 @@ def test_losing_a_worker_loses_nothing_and_losing_the_scheduler_is_an_error(clus
     with pytest.raises(HovwError, match="lost the Dask scheduler"):
         for _ in ordered_map(slow, range(10_000), Workers(scheduler=cluster.address)):
             cluster.scheduler.kill()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "silent"])
+def test_a_lost_scheduler_is_one_line(ending, marks, tmp_path):
+    program = (
+        "from hovw_core.runtime import distributed as d; from hovw_tools.binarize import main;"
+        "d.SILENCE_SECONDS, d._RECOUNT_SECONDS = 3, 0.2; main()"
+    )
+    with running_cluster(tmp_path, workers=0) as cluster:
+        command = sys.executable, "-c", program, marks, "--scheduler", cluster.address
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            assert "no workers" in process.stderr.readline()
+            cluster.scheduler.send_signal(ending)
+            errors = process.stderr.read()
+    assert process.returncode == 1
+    assert errors == f"hovw-binarize: lost the Dask scheduler at {cluster.address}\n"
 
 
 def test_no_scheduler_or_no_dask_is_a_clear_error(monkeypatch):

@@ -23,10 +23,11 @@ demo: $(VENV)/installed-web ## Search the example marks, and write a report
 test: $(VENV)/installed-test ## Run the tests
 	$(BIN)/pytest $(ARGS)
 
-lint: $(VENV)/installed-dev ## Run ruff and mypy
+lint: $(VENV)/installed-dev ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 man: $(VENV)/installed-dev ## Regenerate man/ from the commands' help and from docs/
 	$(BIN)/python man/generate.py

@@ -16,9 +16,9 @@ from .index import checking, reader
 from .indexing import changes
 from .indexing.options import BuildOptions
 from .indexing.upgrading import upgrade
-from .inputs import sources
 from .inputs.sources import ImageSource, Item
 from .metadata.joining import Metadata
+from .metadata.marks import attach_metadata, open_marks
 from .pipeline import Settings, advance
 from .records.jsonl import Line, PathLike, dumps
 from .records.schema import SOURCE_STAGE, Record, check_record
@@ -26,7 +26,7 @@ from .runtime.batch import Batch, stop
 from .runtime.parallel import Failure, Workers
 from .runtime.threads import one_blas_thread
 from .search.duplicates import duplicate_groups
-from .search.formats import Hit
+from .search.hits import Hit
 from .search.options import DUPLICATE_DISTANCE, SearchOptions
 from .search.queries import answer
 from .search.searcher import Searcher
@@ -197,14 +197,14 @@ def _one(given: Input) -> ImageSource | Record:
 def _items(inputs: Inputs, metadata: PathLike | None = None) -> Iterator[Item]:
     if metadata is not None:
         with closing(Metadata.load(metadata)) as table:
-            yield from sources.attach_metadata(_items(inputs), table)
+            yield from attach_metadata(_items(inputs), table)
             for warning in table.warnings():
                 logging.getLogger("hovw").warning("%s", warning)
         return
     several = isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes | dict)
     for number, given in enumerate(cast("Iterable[Input]", inputs if several else [inputs]), 1):
         if isinstance(given, str | os.PathLike):
-            yield from sources.open_inputs([given])
+            yield from open_marks([given])
         elif isinstance(given, dict) and given.get("stage") != SOURCE_STAGE:
             yield Line("<records>", number, dumps(given))
         else:

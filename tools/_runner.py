@@ -82,15 +82,16 @@ class Stream:
     def items(self, *, images: bool = True) -> Iterator[Item]:
         """The input with its metadata: images and unparsed lines, or only lines."""
         from hovw_core.inputs import sources
+        from hovw_core.metadata.marks import attach_metadata, open_marks
 
         items: Iterator[Item]
         if images:
             self._passed_over = sources.PassedOver()
-            items = sources.open_inputs(self.paths(), self._passed_over)
+            items = open_marks(self.paths(), self._passed_over)
         else:
             items = sources.open_lines(self.paths())
         metadata = self.metadata
-        return items if metadata is None else sources.attach_metadata(items, metadata)
+        return items if metadata is None else attach_metadata(items, metadata)
 
     def map(
         self,

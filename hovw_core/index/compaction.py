@@ -14,9 +14,9 @@ from typing import BinaryIO
 import numpy as np
 
 from .database import Segment
-from .faissfiles import InvertedFile, learn_centres, write_flat, write_inverted
+from .faissfiles import InvertedFile, learn_centres, open_segment, write_flat, write_inverted
 from .folder import flush, new_segment_name, write_failed
-from .segments import UNSEALED, Rows, open_segment, write_plain
+from .segments import UNSEALED, Rows, write_plain
 from .selection import Selection
 
 FLAT_VECTORS = 40_000  # the largest flat segment that a finished command leaves

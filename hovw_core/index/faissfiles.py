@@ -7,12 +7,14 @@ The codes are plain rounded components, so they move between segments without fu
 import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..channels.protocol import Floats
+from .database import Segment
 from .segments import PlainFile, Rows, Scored, SegmentFile, joined
 from .selection import Keys, Selection
 
@@ -102,6 +104,12 @@ class InvertedFile(SegmentFile):
                 codes = faiss.rev_swig_ptr(lists.get_codes(number), size * lists.code_size)
                 keys = faiss.rev_swig_ptr(lists.get_ids(number), size)
                 yield number, codes.reshape(size, -1), keys
+
+
+def open_segment(folder: Path, segment: Segment) -> SegmentFile:
+    if not segment.of_vectors:
+        return PlainFile(folder, segment)
+    return (InvertedFile if segment.trained else FlatFile)(folder, segment)
 
 
 def write_flat(rows: Iterable[Rows], stream: BinaryIO) -> int:

@@ -19,8 +19,9 @@ from ..channels import vectors
 from ..errors import HovwError
 from . import database
 from .database import ANY_FIELD, Segment, State, as_json
+from .faissfiles import open_segment
 from .folder import FORMAT, REPAIR, damaged
-from .segments import UNSEALED, SegmentFile, open_segment
+from .segments import UNSEALED, SegmentFile
 from .snapshot import AnyKeys, Snapshot, in_batches
 
 log = logging.getLogger("hovw")

@@ -112,14 +112,6 @@ def write_plain(rows: Iterable[Rows], stream: BinaryIO) -> int:
     return sum(len(keys) for _, keys in pieces)
 
 
-def open_segment(folder: Path, segment: Segment) -> SegmentFile:
-    if not segment.of_vectors:
-        return PlainFile(folder, segment)
-    from .faissfiles import FlatFile, InvertedFile
-
-    return (InvertedFile if segment.trained else FlatFile)(folder, segment)
-
-
 def scores_of(wanted: Floats | Callable[[Any], Floats], rows: NDArray[Any]) -> Floats:
     """(queries, rows)"""
     return wanted(rows)[None] if callable(wanted) else wanted @ rows.T

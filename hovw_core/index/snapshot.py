@@ -19,9 +19,10 @@ from ..records.schema import Record
 from .database import Segment, State, as_json, checksum, mark_checksum, select_keys
 from .entries import Channels, Entry, Page, to_record
 from .facts import read_fields
+from .faissfiles import open_segment
 from .filters import Filters
 from .folder import FORMAT, damaged
-from .segments import Scored, SegmentFile, best_rows, joined, open_segment, scores_of
+from .segments import Scored, SegmentFile, best_rows, joined, scores_of
 from .selection import Keys, Selection
 
 AnyKeys = Keys | Sequence[int]

@@ -29,7 +29,7 @@ class Predecessor:
         """One bad picture may be forgiven. An input that stands for many never is."""
         if not isinstance(item, ImageSource):
             return
-        missed = item.problem is not None or self._old.key_of(item.id) is not None
+        missed = bool(item.problem and item.path) or self._old.key_of(item.id) is not None
         if item.stands_for_many or (missed and not self._ingest.batch.forgiving):
             self._unread.append(item.where)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ..records.jsonl import printable
 from .formats import HEAD_BYTES
-from .images import ImageSource, reason
+from .images import ImageSource
+from .reading import reason
 from .triage import (
     PassedOver,
     has_image_suffix,

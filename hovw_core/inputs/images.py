@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from io import FileIO
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from .. import limits
 from ..errors import BadImageError, BadRecordError
 from ..records.jsonl import printable
 from ..records.schema import SOURCE_STAGE, VERSION, Record
+from .reading import check_size, read_limited, reason
 from .triage import has_image_suffix
 
 
@@ -117,7 +117,7 @@ class ImageSource:
             return self.data
         path = _existing_spelling(self.path)
         if self.member is not None:
-            from .archives import read_member
+            from .members import read_member
 
             return read_member(Path(path), self.member)
         try:
@@ -126,30 +126,6 @@ class ImageSource:
                 return read_limited(stream)
         except (OSError, ValueError) as error:
             raise BadImageError(reason(error)) from None
-
-
-def reason(error: Exception) -> str:
-    """The cause of a failed read, without the file's name."""
-    return getattr(error, "strerror", None) or str(error) or type(error).__name__
-
-
-def check_size(size: int) -> None:
-    """Refuse a file above the stated limit."""
-    if size > limits.MAX_FILE_BYTES:
-        raise BadImageError(
-            f"the file is larger than the limit of {limits.MAX_FILE_BYTES // limits.MIB} MiB"
-        )
-
-
-def read_limited(stream: IO[bytes]) -> bytes:
-    """All of `stream`, whose declared size may be unknown or false."""
-    chunks = []
-    size = 0
-    while chunk := stream.read(limits.MIB // 8):
-        size += len(chunk)
-        check_size(size)
-        chunks.append(chunk)
-    return b"".join(chunks)
 
 
 def _existing_spelling(name: str) -> str:

@@ -5,9 +5,8 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from .. import limits
 from ..errors import BadImageError, BadRecordError, HovwError
@@ -15,7 +14,6 @@ from ..records.jsonl import (
     READ_BUFFER_BYTES,
     Line,
     PathLike,
-    dumps,
     input_name,
     open_binary,
     printable,
@@ -24,11 +22,9 @@ from ..records.jsonl import (
 from ..records.schema import SOURCE_STAGE, Record
 from .folders import walk_folder
 from .formats import HEAD_BYTES
-from .images import ImageSource, read_limited, reason
+from .images import ImageSource
+from .reading import read_limited, reason
 from .triage import PassedOver, has_image_suffix, looks_like_image
-
-if TYPE_CHECKING:
-    from ..metadata.joining import Metadata
 
 __all__ = [
     "ImageSource",
@@ -36,7 +32,7 @@ __all__ = [
     "Line",
     "PassedOver",
     "apply",
-    "attach_metadata",
+    "blaming",
     "load",
     "open_inputs",
     "open_lines",
@@ -125,21 +121,6 @@ def blaming(function: Callable[[Record], Result], record: Record) -> Result:
     except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError) as error:
         cause = f"no field {error}" if isinstance(error, KeyError) else str(error)
         raise BadRecordError(f'id "{record["id"]}": malformed record ({cause})') from error
-
-
-def attach_metadata(items: Iterable[Item], metadata: "Metadata") -> Iterator[Item]:
-    """Join the table here, so that it is not copied to every worker."""
-    for item in items:
-        if isinstance(item, ImageSource):
-            meta = metadata.attach(item.source_record()).get("meta")
-            yield replace(item, fields=item.fields | {"meta": meta}) if meta else item
-            continue
-        try:
-            record = item.record()
-        except BadRecordError:
-            yield item  # It is reported in its turn, when a stage loads it.
-        else:
-            yield item._replace(text=dumps(metadata.attach(record)))
 
 
 def _open_file(path: str, passed_over: PassedOver) -> Iterator[Item]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..search.formats import Hit, plain
+from ..search.formats import plain
+from ..search.hits import AnyHit
 from .occasion import Occasion
 
 _INCOMPLETE = "This report is incomplete"
@@ -49,7 +50,7 @@ def scope_in_words(searched: Mapping[str, Any] | None) -> str:
     return size if searched["marks"] == searched["of"] else f"{searched['marks']:,} of {size}"
 
 
-def facts(occasion: Occasion, searches: Sequence[Sequence[Hit]]) -> dict[str, str]:
+def facts(occasion: Occasion, searches: Sequence[Sequence[AnyHit]]) -> dict[str, str]:
     """The head of a report."""
     queries = counted(len(searches) + len(occasion.quiet_queries), "query", "queries")
     hits = counted(sum("id" in hit for search in searches for hit in search), "hit", "hits")
@@ -66,7 +67,7 @@ def facts(occasion: Occasion, searches: Sequence[Sequence[Hit]]) -> dict[str, st
     return stated
 
 
-def cautions(occasion: Occasion, searches: Sequence[Sequence[Hit]]) -> Iterator[str]:
+def cautions(occasion: Occasion, searches: Sequence[Sequence[AnyHit]]) -> Iterator[str]:
     """Why silence in this report may not mean that there is no conflict."""
     yield from occasion.cautions
     scopes = [search[0].get("searched") for search in searches]
@@ -85,7 +86,7 @@ def cautions(occasion: Occasion, searches: Sequence[Sequence[Hit]]) -> Iterator[
         )
 
 
-def gaps_in_saved(hits: Sequence[Hit], named_failures: int) -> Iterator[str]:
+def gaps_in_saved(hits: Sequence[AnyHit], named_failures: int) -> Iterator[str]:
     """What a stream of hits leaves out, by the tally on the last hit of each finished run."""
     if not hits:
         yield f"{_INCOMPLETE}. No hits were given: the search failed, or found nothing."
@@ -110,7 +111,7 @@ def gaps_in_saved(hits: Sequence[Hit], named_failures: int) -> Iterator[str]:
         yield f"{_INCOMPLETE}: {unread}, not named in the hits, could not be searched."
 
 
-def _size(occasion: Occasion, searches: Sequence[Sequence[Hit]]) -> str:
+def _size(occasion: Occasion, searches: Sequence[Sequence[AnyHit]]) -> str:
     if not all("searched" in search[0] for search in searches):
         return _UNKNOWN
     sizes = [search[0]["searched"]["of"] for search in searches]

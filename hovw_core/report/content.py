@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from ..errors import BadImageError
 from ..index.snapshot import Snapshot
 from ..records.jsonl import dumps
-from ..search.formats import Hit, plain
+from ..search.formats import plain
+from ..search.hits import AnyHit
 from . import claims
 from .figures import Figure, digest_of, mark_figure, query_figure
 from .hits import is_box
@@ -19,7 +20,7 @@ _REPLACED = "its picture has been replaced since the search, so none is shown"
 
 
 class Found(NamedTuple):
-    hit: Hit
+    hit: AnyHit
     query_figure: Figure | None  # of the page that matched
     figure: Figure | None
     notes: Sequence[str]
@@ -48,7 +49,7 @@ class Report:
     warnings: list[str] = field(default_factory=list)  # about pictures that are missing
 
 
-def gather(snapshot: Snapshot, hits: Iterable[Hit], occasion: Occasion) -> Report:
+def gather(snapshot: Snapshot, hits: Iterable[AnyHit], occasion: Occasion) -> Report:
     """The report of checked hits. One without an `id` stands for a query that found nothing."""
     groups = _by_search(hits)
     report = Report(
@@ -75,9 +76,9 @@ def gather(snapshot: Snapshot, hits: Iterable[Hit], occasion: Occasion) -> Repor
     return report
 
 
-def _by_search(hits: Iterable[Hit]) -> list[list[Hit]]:
+def _by_search(hits: Iterable[AnyHit]) -> list[list[AnyHit]]:
     """A search that was made twice is shown twice."""
-    searches: dict[tuple[bytes, int], list[Hit]] = {}
+    searches: dict[tuple[bytes, int], list[AnyHit]] = {}
     seen: Counter[tuple[bytes, str | None]] = Counter()
     for hit in hits:
         names = "query", "query_source", "query_meta", "settings", "searched"
@@ -87,7 +88,7 @@ def _by_search(hits: Iterable[Hit]) -> list[list[Hit]]:
     return list(searches.values())
 
 
-def _search(hit: Hit) -> Search:
+def _search(hit: AnyHit) -> Search:
     settings = hit.get("settings", {})
     return Search(
         hit["query"],
@@ -100,7 +101,7 @@ def _search(hit: Hit) -> Search:
 
 
 def _query_pages(
-    snapshot: Snapshot, hits: Sequence[Hit], search: Search, report: Report
+    snapshot: Snapshot, hits: Sequence[AnyHit], search: Search, report: Report
 ) -> dict[int | None, Figure | None]:
     figures: dict[int | None, Figure | None] = dict.fromkeys(hit.get("query_page") for hit in hits)
     for page in figures:
@@ -114,7 +115,7 @@ def _query_pages(
     return figures
 
 
-def _mark(snapshot: Snapshot, hit: Hit, read_files: bool) -> tuple[Figure | None, Sequence[str]]:
+def _mark(snapshot: Snapshot, hit: AnyHit, read_files: bool) -> tuple[Figure | None, Sequence[str]]:
     if (key := snapshot.key_of(hit["id"])) is None:
         return None, [_GONE]
     mark = snapshot.marks([key])[0]

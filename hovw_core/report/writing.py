@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ..errors import HovwError
 from ..index.snapshot import Snapshot
-from ..search.formats import Hit
+from ..search.hits import AnyHit
 from .content import gather
 from .occasion import Occasion
 
@@ -15,9 +15,9 @@ MAX_HITS = 50_000
 MAX_TILES = 2200
 
 
-def collect(hits: Iterable[Hit], layout: str) -> list[Hit]:
+def collect(hits: Iterable[AnyHit], layout: str) -> list[AnyHit]:
     """All of them, or an error as soon as they are too many for the layout."""
-    kept: list[Hit] = []
+    kept: list[AnyHit] = []
     for hit in hits:
         kept.append(hit)
         if layout == "png" and len(kept) > MAX_TILES:
@@ -27,7 +27,7 @@ def collect(hits: Iterable[Hit], layout: str) -> list[Hit]:
     return kept
 
 
-def render(snapshot: Snapshot, hits: Sequence[Hit], layout: str, occasion: Occasion) -> bytes:
+def render(snapshot: Snapshot, hits: Sequence[AnyHit], layout: str, occasion: Occasion) -> bytes:
     """An "html" report or a "png" contact sheet of collected hits."""
     report = gather(snapshot, hits, occasion)
     if occasion.read_files:  # else they are a visitor's, and no news for the server's log

@@ -10,9 +10,8 @@ import orjson
 from ..metadata.fields import leaves
 from ..metadata.tables import csv_line
 from ..records.jsonl import dumps
+from .hits import AnyHit
 from .reasons import reason
-
-Hit = dict[str, Any]
 
 _CSV_COLUMNS = ("query", "rank", "id", "distance", "chance", "match")
 _TABLE_META_WIDTH = 60
@@ -27,7 +26,7 @@ class Layout(NamedTuple):
     def header(self) -> bytes:
         return csv_header(self.fields).encode() if self.name == "csv" else b""
 
-    def encode(self, query: str, hits: Sequence[Hit]) -> bytes:
+    def encode(self, query: str, hits: Sequence[AnyHit]) -> bytes:
         if self.name == "table":
             return table(query, hits).encode()
         if self.name == "csv":
@@ -51,7 +50,7 @@ def csv_header(fields: Sequence[str]) -> str:
     return csv_line([*_CSV_COLUMNS, *names])
 
 
-def csv_rows(hits: Iterable[Hit], fields: Sequence[str]) -> str:
+def csv_rows(hits: Iterable[AnyHit], fields: Sequence[str]) -> str:
     """One row a hit, with a column for each of the metadata `fields`."""
     return "".join(
         csv_line([*map(hit.get, _CSV_COLUMNS[:-1]), reason(hit), *_cells(hit, fields)])
@@ -59,14 +58,14 @@ def csv_rows(hits: Iterable[Hit], fields: Sequence[str]) -> str:
     )
 
 
-def _cells(hit: Hit, fields: Sequence[str]) -> list[Any]:
+def _cells(hit: AnyHit, fields: Sequence[str]) -> list[Any]:
     values: dict[str, list[Any]] = {name: [] for name in fields}
     for name, value in leaves(hit.get("meta", {})):
         values.get(name, []).append(value)
     return [cell[0] if len(cell) == 1 else cell for cell in values.values()]
 
 
-def trec_rows(hits: Iterable[Hit]) -> str:
+def trec_rows(hits: Iterable[AnyHit]) -> str:
     """trec_eval sorts by falling score, splits on white space and takes # for a comment."""
 
     def word(name: str) -> str:
@@ -78,7 +77,7 @@ def trec_rows(hits: Iterable[Hit]) -> str:
     )
 
 
-def table(query: str, hits: Sequence[Hit]) -> str:
+def table(query: str, hits: Sequence[AnyHit]) -> str:
     """One query's hits in aligned columns; columns that are empty throughout are left out."""
     if not hits:
         return f"{_printable(query)}\n  no hits\n\n"
@@ -92,7 +91,7 @@ def table(query: str, hits: Sequence[Hit]) -> str:
     return "\n".join([_printable(query), *lines]) + "\n\n"
 
 
-def _table_row(hit: Hit) -> list[str]:
+def _table_row(hit: AnyHit) -> list[str]:
     meta = "  ".join(f"{name}={plain(value)}" for name, value in hit.get("meta", {}).items())
     if len(meta) > _TABLE_META_WIDTH:
         meta = meta[: _TABLE_META_WIDTH - 3] + "..."

@@ -1,26 +1,76 @@
-"""What a search may be asked. Importing this module loads no numpy."""
+"""What a search may be asked. Importing this module loads no numpy.
+
+The commands, the server and Python all take their options from these fields.
+"""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
 
 from ..errors import OptionError
+from ..imaging.params import parse_region
 
 FORMATS = ("jsonl", "table", "csv", "trec")
 DUPLICATE_DISTANCE = 0.1
 
 
+class Spelling(NamedTuple):
+    """An option as it is typed: `--max-chance P` in a command, `max_chance=P` in an address."""
+
+    help: str
+    parse: Callable[[str], Any] | None = None  # which may raise ValueError; None for a switch
+    metavar: str | None = None
+    expected: str = "true or false"
+    name: str | None = None  # where it is not the field's
+    repeats: bool = False
+
+
+def _option(default: Any, *spelling: Any, **more: Any) -> Any:
+    return field(default=default, metadata={"spelling": Spelling(*spelling, **more)})
+
+
+def _count(text: str) -> int | None:
+    return None if text.lower() == "all" else int(text)
+
+
 @dataclass(frozen=True)
 class SearchOptions:
-    k: int | None = 10  # None ranks every mark
-    exhaustive: bool = False
-    expand: bool = False
-    where: Sequence[str] = ()  # conditions on metadata, all of which must hold
-    max_distance: float | None = None
-    max_chance: float | None = None
-    whole_only: bool = False
-    channel: str | None = None
-    region: tuple[int, int, int, int] | None = None  # x, y, width, height in the query image
+    k: int | None = _option(  # None ranks every mark
+        10, "How many hits to give for each query.", _count, "N|all", "a whole number, or all"
+    )
+    exhaustive: bool = _option(
+        False, "Compare with every mark, instead of a shortlist or the nearest clusters."
+    )
+    expand: bool = _option(False, "Also bring in marks that resemble the best hits.")
+    where: Sequence[str] = _option(
+        (),
+        "Only marks whose metadata meets CONDITION, such as classes=9,35..42, 'filed>=2020', "
+        "status!=dead, design_codes=26.01 or owner~acme. May be repeated; all must hold.",
+        str,
+        "CONDITION",
+        repeats=True,
+    )
+    max_distance: float | None = _option(
+        None, "Leave out hits farther away than D.", float, "D", "a number"
+    )
+    max_chance: float | None = _option(
+        None,
+        "Leave out hits that more than this share of unrelated marks would equal.",
+        float,
+        "P",
+        "a number",
+    )
+    whole_only: bool = _option(False, "Compare whole marks, not parts.", name="whole")
+    channel: str | None = _option(
+        None, "Rank by one channel: colour, vector:NAME, or one in a hit's scores.", str, "NAME"
+    )
+    region: tuple[int, int, int, int] | None = _option(
+        None,
+        "Search for this part of the query image, in pixels from its top left corner.",
+        parse_region,
+        "X,Y,W,H",
+    )
     after_key: int = 0  # only marks added or replaced since the index's `last_key` was this
 
     def __post_init__(self) -> None:
@@ -32,3 +82,11 @@ class SearchOptions:
             raise OptionError("the largest distance must be a number")
         if self.max_chance is not None and not 0 <= self.max_chance <= 1:
             raise OptionError("a chance lies between 0 and 1")
+
+
+# By field.
+SPELLINGS: dict[str, Spelling] = {
+    each.name: spelling._replace(name=spelling.name or each.name)
+    for each in fields(SearchOptions)
+    if (spelling := each.metadata.get("spelling"))
+}

@@ -9,11 +9,12 @@ from typing import TypeVar
 from ..errors import HovwError
 from ..index.folder import holds_index_files, is_index
 from ..index.reader import Reader
-from ..inputs.sources import ImageSource, Item, apply, open_inputs
+from ..inputs.sources import ImageSource, Item, apply
 from ..inputs.triage import has_image_suffix
+from ..metadata.marks import open_marks
 from ..records.schema import Record
 from ..runtime.batch import Batch
-from .formats import Hit
+from .hits import Hit
 from .options import SearchOptions
 from .searcher import Searcher
 
@@ -34,7 +35,7 @@ def searcher_for(path: Path, batch: Batch) -> Iterator[Searcher]:
 
     with tempfile.TemporaryDirectory(prefix="hovw-") as scratch:
         folder = Path(scratch)
-        if not build(folder, open_inputs([path]), BuildOptions(thumbnails=False), batch)["added"]:
+        if not build(folder, open_marks([path]), BuildOptions(thumbnails=False), batch)["added"]:
             raise HovwError(f"{path}: is not an index, and holds no image to search")
         with Reader(folder) as index:
             yield Searcher(index)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import orjson
@@ -22,9 +22,9 @@ from ..inputs.images import ImageSource
 from ..records.schema import Record
 from ..runtime.threads import one_blas_thread
 from .context import search_context
-from .formats import Hit
 from .fused import FusedRanker
 from .fusion import SHAPE
+from .hits import Hit
 from .options import SearchOptions
 from .ranking import Ranker, Ranking
 
@@ -60,6 +60,12 @@ class Searcher:
                 raise OptionError(
                     f"{options.channel} alone has no chance figure; use --max-distance"
                 )
+
+    def search_for(self, query: ImageSource | Record | str, options: SearchOptions) -> list[Hit]:
+        """`search`, or `search_id` for a string."""
+        if isinstance(query, str):
+            return self.search_id(query, options)
+        return self.search(query, options)
 
     def search(self, query: ImageSource | Record, options: SearchOptions) -> list[Hit]:
         """The hits for an image, or for a record of any stage, best first."""
@@ -141,7 +147,7 @@ class Searcher:
                     continue
                 break
             ours, theirs = pages[page], next(p for p in snapshot.pages(mark) if p["slot"] == slot)
-            hit = {"query": query.id, "rank": len(hits) + 1, "id": mark["id"]}
+            hit: dict[str, Any] = {"query": query.id, "rank": len(hits) + 1, "id": mark["id"]}
             hit |= {"distance": distance, **fields}
             if match := hit.get("match"):
                 hit["match"] = match | {
@@ -154,7 +160,7 @@ class Searcher:
                 "digest": mark.get("source", {}).get("digest"),
                 "meta": mark["meta"],
             }
-            hits.append(hit | _given(about_mark) | context)
+            hits.append(cast(Hit, hit | _given(about_mark) | context))
         return hits
 
 

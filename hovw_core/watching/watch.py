@@ -13,7 +13,7 @@ from ..metadata.fields import are_synonyms, fold, leaves
 from ..metadata.tables import column_name
 from ..records.jsonl import dumps
 from ..records.schema import Record
-from ..search.formats import Hit
+from ..search.hits import Hit
 from ..search.options import SearchOptions
 from ..search.reasons import CLOSE_CHANCE
 from ..search.searcher import Searcher
@@ -107,11 +107,10 @@ class Watch:
         if after == snapshot.last_key:
             return []
         exhaustive = self._rules.exhaustive or snapshot.last_key - after <= EXHAUSTIVE_MARKS
-        search: Any = self._searcher.search_id if isinstance(query, str) else self._searcher.search
         k = _FIRST_K
         while True:
             options = replace(self._options, k=k, exhaustive=exhaustive, after_key=after)
-            hits: list[Hit] = search(query, options)
+            hits = self._searcher.search_for(query, options)
             if len(hits) < k:
                 return hits
             k *= 4

@@ -19,7 +19,8 @@ from ..records.jsonl import printable
 from ..report.figures import figure_of
 from ..report.occasion import Occasion, now
 from ..report.writing import render
-from ..search.formats import Hit, Layout
+from ..search.formats import Layout
+from ..search.hits import AnyHit
 from ..search.options import SearchOptions
 from ..search.reasons import likeness, odds, reason
 from ..search.searcher import Searcher
@@ -68,12 +69,10 @@ class Desk:
         with self._searcher.index.snapshot() as snapshot:
             if isinstance(query, str):
                 _key(snapshot, query)
-                hits = self._searcher.search_id(query, options)[offset:]
-            else:
-                found = self._searcher.search(query, options)
-                hits = found[offset:]
-                if hits and "query_thumbnail" in found[0]:
-                    hits[0]["query_thumbnail"] = found[0]["query_thumbnail"]
+            found = self._searcher.search_for(query, options)
+            hits: list[dict[str, Any]] = [{**hit} for hit in found[offset:]]
+            if hits and "query_thumbnail" in found[0]:
+                hits[0]["query_thumbnail"] = found[0]["query_thumbnail"]
             if hits:
                 hits[-1]["run"] = run_tally(1, 0, offset + len(hits))
             marks = snapshot.marks([_key(snapshot, hit["id"]) for hit in hits])
@@ -90,7 +89,7 @@ class Desk:
                 "changed": snapshot.state.changed,
             }
 
-    def export(self, hits: Sequence[Hit], layout: str, title: str) -> bytes:
+    def export(self, hits: Sequence[AnyHit], layout: str, title: str) -> bytes:
         with self._searcher.index.snapshot(searchable=False) as snapshot:
             if layout == "csv":
                 writer = Layout(layout, snapshot.fields())

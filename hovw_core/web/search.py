@@ -14,12 +14,11 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from ..errors import OptionError
-from ..imaging.params import parse_region
 from ..inputs.images import ImageSource
 from ..limits import MIB
 from ..report import DEFAULT_TITLE
 from ..report.hits import checked_hit
-from ..search.options import SearchOptions
+from ..search.options import SPELLINGS, SearchOptions, Spelling
 from .access import Access
 from .app import json_response, make_app, page, read_json
 from .desk import Desk, picture_with_parts, upload
@@ -118,28 +117,22 @@ def _flag(text: str) -> bool:
     return bool(("0", "1", "false", "true").index(text.lower()) % 2)
 
 
-_PARAMETERS: dict[str, tuple[Callable[[str], Any], str]] = {
-    **dict.fromkeys(("k", "offset"), (int, "a whole number")),
-    **dict.fromkeys(("max_distance", "max_chance"), (float, "a number")),
-    **dict.fromkeys(("exhaustive", "expand", "whole"), (_flag, "true or false")),
-    "region": (parse_region, "X,Y,W,H"),
-    "channel": (str, "a name"),
-}
-
-
 def _options(parameters: QueryParams) -> tuple[SearchOptions, int]:
     """A misspelt parameter is refused, as a filter that is ignored gives wrong hits."""
-    values = {}
-    for name in parameters.keys() - {"id", "name", "where"}:
-        if name not in _PARAMETERS:
-            raise OptionError(f'no parameter "{name}"; there are where, {", ".join(_PARAMETERS)}')
-        parse, wording = _PARAMETERS[name]
+    offset = Spelling("", int, expected="a whole number", name="offset")
+    known = {spelling.name: (field, spelling) for field, spelling in SPELLINGS.items()}
+    known["offset"] = "offset", offset
+    values: dict[str, Any] = {}
+    for name in parameters.keys() - {"id", "name"}:
+        if name not in known:
+            raise OptionError(f'no parameter "{name}"; there are {", ".join(map(str, known))}')
+        field, spelling = known[name]
         try:
-            values[name] = parse(parameters[name])
+            given = [*map(spelling.parse or _flag, parameters.getlist(name))]
         except ValueError:
-            raise OptionError(f'"{name}" must be {wording}') from None
-    offset, whole = values.pop("offset", 0), values.pop("whole", False)
-    options = SearchOptions(where=parameters.getlist("where"), whole_only=whole, **values)
-    if not 0 <= offset <= MAX_RANK - (options.k or 0):
+            raise OptionError(f'"{name}" must be {spelling.expected}') from None
+        values[field] = given if spelling.repeats else given[-1]
+    skipped, options = values.pop("offset", 0), SearchOptions(**values)
+    if options.k is None or not 0 <= skipped <= MAX_RANK - options.k:
         raise OptionError(f'"offset" must be 0 or more, and with "k" at most {MAX_RANK:,}')
-    return options, offset
+    return options, skipped

@@ -1,0 +1,41 @@
+"""The fields of a hit. docs/search.md says what each means."""
+
+from collections.abc import Mapping
+from typing import Any, Required, TypedDict
+
+AnyHit = Mapping[str, Any]  # also one from a file or a browser, or of another release
+
+
+class Match(TypedDict):
+    channel: str
+    query_part: str
+    part: str
+    query_box: list[int] | None  # x, y, width and height in the original picture
+    box: list[int] | None
+    rotation: int | None
+    mirrored: bool
+    reversed: bool
+    skewed: bool
+
+
+class Hit(TypedDict, total=False):
+    query: Required[str]
+    rank: Required[int]
+    id: Required[str]
+    distance: Required[float]
+    chance: float
+    match: Match
+    scores: dict[str, float]
+    cluster: int
+    page: int
+    query_page: int
+    digest: str
+    meta: dict[str, Any]
+    settings: dict[str, Any]
+    searched: dict[str, Any]
+    run: dict[str, int]
+    query_indexed: bool
+    query_source: dict[str, Any]
+    query_meta: dict[str, Any]
+    query_notes: list[str]
+    query_thumbnail: dict[str, Any]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 from itertools import chain
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from hovw_core.search.searcher import Searcher
 
 _FORMATS = (*FORMATS, *REPORT_FORMATS)
+_PIPED = "The queries came through a pipe. Any that an earlier command left out are not shown."
 
 
 @click.command("hovw-search", cls=Command)
@@ -79,7 +80,7 @@ def main(
         output = stack.enter_context(open_output(stream.output))
         searcher = stack.enter_context(searcher_for(index, batch_of(stream)))
         searcher.check(options)
-        run = _Run(stream, searcher, options, _queries(stream, searcher, ids, all_ids))
+        run = _Run(stream, searcher, options, ids, all_ids)
         if layout in REPORT_FORMATS:
             output.write(run.report(layout, index, title))
         else:
@@ -94,10 +95,13 @@ class _Run:
         stream: Stream,
         searcher: Searcher,
         options: SearchOptions,
-        queries: Iterable[Item | str],
+        ids: tuple[str, ...],
+        all_ids: bool,
     ) -> None:
         self._stream, self._searcher, self._options = stream, searcher, options
-        self._queries = queries
+        self._queries = _queries(stream, searcher, ids, all_ids)
+        named = stream.inputs or stream.files_from or ids or all_ids
+        self._piped = not named or "-" in (*stream.inputs, stream.files_from)
         self.failed: list[tuple[str, str]] = []
 
     def write_lines(self, output: BinaryIO, layout: str) -> None:
@@ -108,7 +112,7 @@ class _Run:
         with self._searcher.index.snapshot() as snapshot:
             encoder = Layout(layout, snapshot.fields())
         lines = HitStream(output, encoder)
-        if "-" in (*(self._stream.inputs or "-"), self._stream.files_from):
+        if self._piped:
             self._queries = lines.released_when_idle(self._queries)
         search = partial(answer, self._searcher, self._options, encoder.encode)
         try:
@@ -127,11 +131,14 @@ class _Run:
 
         with self._searcher.index.snapshot() as snapshot:
             occasion = Occasion.of(snapshot, index, title=title, searched_at=now())
+            occasion.add_filter_notices(snapshot, self._options.where)
         search = partial(hits_or_query, self._searcher, self._options)
         with closing(self._stream.answers(search, self._queries, self.failed)) as answers:
             hits = collect(chain.from_iterable(answers), layout)
         if not (hits or self.failed):
             raise HovwError("there is no query in the input, so no report is written")
+        if self._piped and any(hit["query"] != "-" for hit in hits):
+            occasion.cautions.append(_PIPED)
         occasion.add_unsearched(self.failed, self._stream.passed_over())
         with self._searcher.index.snapshot(searchable=False) as snapshot:
             return render(snapshot, hits, layout, occasion)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -124,7 +124,7 @@ def main(
             watch = Watch(Searcher(opened), state, Rules(**rules))
             outcomes, failed = _look(stream, watch, ids)
             if not catch_up:
-                _deliver(stream, opened, layout, title, outcomes, failed)
+                _deliver(stream, opened, layout, title, rules["where"], outcomes, failed)
             state.queries |= {outcome.query: outcome.progress for outcome in outcomes}
         state.save()
 
@@ -149,9 +149,11 @@ def _deliver(
     index: Reader,
     layout: str,
     title: str,
+    where: Sequence[str],
     outcomes: list[Outcome],
     failed: list[tuple[str, str]],
 ) -> None:
+    from hovw_core.runtime.atomic import keep_copy
     from hovw_core.search.formats import Layout
     from hovw_core.search.stream import HitStream
 
@@ -164,6 +166,7 @@ def _deliver(
 
             quiet = [outcome.query for outcome in outcomes if not outcome.hits]
             occasion = Occasion.of(snapshot, title=title, searched_at=now(), quiet_queries=quiet)
+            occasion.add_filter_notices(snapshot, where)
             occasion.add_unsearched(failed, stream.passed_over())
             hits = collect((hit for outcome in outcomes for hit in outcome.hits), layout)
             output.write(render(snapshot, hits, layout, occasion))
@@ -176,5 +179,8 @@ def _deliver(
         output.flush()
         with suppress(OSError):  # pipes cannot be synced
             os.fsync(output.fileno())
+        # An alert is given once, so a second run under one name must not destroy the first's.
+        if stream.output and stream.output != "-" and (copy := keep_copy(stream.output)):
+            say(f"the earlier {stream.output} is kept as {copy}")
     # This outranks a bad image's status, so that one bad file cannot silence every alert.
     set_status(NEW_HITS)

@@ -105,9 +105,8 @@ def _query_pages(
 ) -> dict[int | None, Figure | None]:
     figures: dict[int | None, Figure | None] = dict.fromkeys(hit.get("query_page") for hit in hits)
     for page in figures:
-        of_page = [hit for hit in hits if hit.get("query_page") == page]
         try:
-            figures[page] = query_figure(snapshot, of_page, report.occasion.read_files)
+            figures[page] = query_figure(snapshot, hits, page, report.occasion.read_files)
         except BadImageError as error:
             if (note := f"no picture: {error}") not in search.notes:
                 search.notes.append(note)

@@ -58,20 +58,20 @@ def mark_figure(
 
 
 def query_figure(
-    snapshot: Snapshot, hits: Sequence[Mapping[str, Any]], read_files: bool
+    snapshot: Snapshot, hits: Sequence[Mapping[str, Any]], page: int | None, read_files: bool
 ) -> Figure | None:
     """The picture or page that was searched for, if the query had one.
 
     BadImageError says why it cannot be had.
     """
     for hit in hits:
-        if carried := hit.get("query_thumbnail"):
+        if (carried := hit.get("query_thumbnail")) and carried.get("page", 1) == (page or 1):
             try:
                 return figure_of(base64.b64decode(carried["jpeg"]), QUERY_SIDE, carried["crop"])
             except ValueError:
                 raise BadImageError("its thumbnail is damaged") from None
     hit = hits[0]
-    source, page = hit.get("query_source", {}), hit.get("query_page")
+    source = hit.get("query_source", {})
     problem = "the hits do not say where it is" if source else None
     if read_files and source:
         try:

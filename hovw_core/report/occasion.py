@@ -33,6 +33,11 @@ class Occasion:
             info["changed"] = None
         return cls(printable(path.resolve().name), info, snapshot.failures(), **known)
 
+    def add_filter_notices(self, snapshot: Snapshot, where: Sequence[str]) -> None:
+        """Such as that no mark has a value, which may be a slip of the keys."""
+        if (allowed := snapshot.select(where)) is not None:
+            self.cautions += [f"Filters: {notice}" for notice in allowed.notices]
+
     def add_unsearched(self, failed: Sequence[tuple[str, str]], passed_over: str | None) -> None:
         """The queries that could not be read, and a summary of files not taken for queries."""
         self.failed_queries += failed

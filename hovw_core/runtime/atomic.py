@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -48,6 +49,20 @@ def write_bytes(path: str | os.PathLike[str], data: bytes, *, sync: bool = True)
     """Replace the file at `path` with `data`, atomically."""
     with atomic_write(path, sync=sync) as stream:
         stream.write(data)
+
+
+def keep_copy(path: str | os.PathLike[str]) -> Path | None:
+    """Copy a file that has content to the first free name like `alerts.1.html`."""
+    import shutil
+
+    given = Path(path)
+    if _names_descriptor(given) or not given.is_file() or not given.stat().st_size:
+        return None
+    names = (given.with_name(f"{given.stem}.{number}{given.suffix}") for number in count(1))
+    copy = next(name for name in names if not os.path.lexists(name))
+    write_bytes(copy, given.read_bytes())
+    shutil.copymode(given, copy)
+    return copy
 
 
 def _names_descriptor(path: Path) -> bool:

@@ -80,10 +80,13 @@ class Searcher:
             describer = Describer.for_queries(snapshot)
             entry = replace(describer, pictures=lost, region=options.region).entry(query)
             hits = self._hits(snapshot, entry, options)
-        first = entry.pages[0]
-        if hits and first.picture and (crop := orjson.loads(first.fields).get("crop")):
-            jpeg = base64.b64encode(first.picture).decode()
-            hits[0]["query_thumbnail"] = {"jpeg": jpeg, "crop": crop}
+        for page in entry.pages:
+            fields = orjson.loads(page.fields)
+            hit = next((hit for hit in hits if hit.get("query_page") == fields.get("page")), None)
+            if hit and page.picture and "crop" in fields:
+                jpeg = base64.b64encode(page.picture).decode()
+                shown = {"jpeg": jpeg, "crop": fields["crop"], "page": fields.get("page")}
+                hit["query_thumbnail"] = _given(shown)
         return hits
 
     def search_id(self, mark_id: str, options: SearchOptions) -> list[Hit]:

@@ -187,13 +187,13 @@ def test_a_name_without_a_picture_is_shown_as_text(built, invoke, report):
     invoke("hovw-report", built, "-o", "r.png", input=json.dumps(hit).encode())
 
 
-def test_each_hit_shows_the_page_that_matched(built, lines, marks, report):
-    first, second = (Image.open(marks / f"{name}-original.png") for name in ("owl", "fish"))
+@pytest.mark.parametrize("piped", [False, True])
+def test_each_hit_shows_the_page_that_matched(piped, built, marks, report, tmp_path):
+    first, second = (Image.open(marks / f"{name}-badge.png") for name in ("fox", "key"))
     first.convert("L").save("two.tif", save_all=True, append_images=[second.convert("L")])
-    source = {"path": "two.tif", "digest": ImageSource.from_path("two.tif").digest}
-    hits = [json.loads(lines[n]) | {"query_source": source, "query_page": n + 1} for n in (0, 1)]
-    text = report("hovw-report", built, input="\n".join(map(json.dumps, hits)).encode())
-    assert text.count(PICTURE) == 4
+    data = (tmp_path / "two.tif").read_bytes()
+    text = report("hovw-search", built, "-" if piped else "two.tif", "-k", 2, input=data)
+    assert (text.count(PICTURE), "No picture" in text) == (4, False)
     assert "page 2 of the query" in text
 
 
@@ -204,3 +204,20 @@ def test_a_watch_report_names_the_quiet_queries(built, marks, report):
     text = report("hovw-watch", built, *watched, status=3)
     assert re.search("Nothing new for 1 query</h2>\\s*<ul><li>[^<]*fish-original.png", text)
     assert re.search(r"Date of search</dt><dd>\d{4}", text)
+
+
+def test_a_second_watch_under_one_name_keeps_the_first_alerts(built, marks, report, tmp_path):
+    options = "--state", "state", "--max-distance", 0.01
+    texts = []
+    for name in "fox", "key":
+        ours = shutil.copy(marks / f"{name}-original.png", f"{name}.png")
+        texts.append(report("hovw-watch", built, ours, *options, status=3))
+    assert (tmp_path / "r.1.html").read_text() == texts[0] != texts[1]
+
+
+def test_an_idle_filter_and_piped_queries_are_pointed_out(built, invoke, marks, report):
+    record = invoke("hovw-binarize", marks / "fox-badge.png").stdout_bytes
+    text = report("hovw-search", built, "--where", "owner!~nobody", input=record)
+    assert re.search('class="warning">Filters: owner!~nobody: no mark', text)
+    assert "came through a pipe" in text
+    assert 'class="warning"' not in report("hovw-search", built, "--id", marks / "fox-badge.png")

@@ -6,14 +6,22 @@ draw. So the document is parsed here, and resvg sees only what this module write
 
 import base64
 import binascii
+import re
 import urllib.parse
 import zlib
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+import webencodings
+
 from ..errors import BadImageError
 from ..inputs.formats import HEAD_BYTES, sniff
 from .alpha import flatten
+from .css.cascade import local_name
+from .css.restyle import restyled
+from .css.smil import finish_animations
+from .css.tokens import undrawable
+from .css.values import outside
 from .picture import Picture
 from .raster import decode_raster
 from .resvg import SVG_NAMESPACE, font_for, render
@@ -25,6 +33,9 @@ MAX_SVG_DEPTH = 128
 _MAX_EMBEDDING = 3
 
 _EMBEDDABLE = ("PNG", "JPEG", "GIF", "WEBP")
+# Bytes that spell out "UTF-16" in ASCII are not in it; browsers take them for UTF-8.
+_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!(?i:utf-16))([\w.:-]+)""")
+_LINKED_SHEET = re.compile(r"""<\?xml-stylesheet[^<>]{0,200}href\s*=\s*["']([^"'#]+)""")
 _TEXT_NOTE = "the SVG's text was drawn with this machine's fonts; convert it to outlines to fix it"
 
 
@@ -42,11 +53,11 @@ def _confine(data: bytes, embedding: int) -> tuple[str, str]:
     by_id = {element.get("id"): element for element in root.iter() if "id" in element.attrib}
     _count_drawn(root, by_id, {}, 0)
     with_fallback = {
-        child for parent in root.iter() if _name(parent) == "switch" for child in parent
+        child for parent in root.iter() if local_name(parent) == "switch" for child in parent
     }
     text = []
     for element in root.iter():
-        name = _name(element)
+        name = local_name(element)
         if not element.tag.startswith("{"):
             element.tag = f"{{{SVG_NAMESPACE}}}{name}"
         if name == "text":
@@ -56,6 +67,8 @@ def _confine(data: bytes, embedding: int) -> tuple[str, str]:
                 raise BadImageError(
                     f"the SVG has text in <{name}>, which cannot be drawn; convert it to outlines"
                 )
+            if element not in with_fallback and any(map(_paints, element.iter())):
+                raise undrawable(f"HTML in <{name}>")
         elif name in ("image", "feImage", "use"):
             for key, link in _links(element):
                 if name != "use" and link[:5].lower() == "data:":
@@ -63,15 +76,13 @@ def _confine(data: bytes, embedding: int) -> tuple[str, str]:
                     element.set(key, inline)
                     text.append(inner_text)
                 elif link and (name == "image" or not link.startswith("#")):
-                    raise BadImageError(
-                        f"the SVG refers to {link[:80]!r} outside itself, which is never read; "
-                        "embed it or save the picture as PNG"
-                    )
+                    raise outside(link)
                 elif link[1:] in by_id and link:
                     element.set(key, link)
                 else:  # resvg would take a dangling reference for a file name
                     del element.attrib[key]
-    return ElementTree.tostring(root, encoding="unicode"), "".join(text)
+    finish_animations(root)
+    return ElementTree.tostring(restyled(root), encoding="unicode"), "".join(text)
 
 
 def _parse(data: bytes) -> Element:
@@ -80,8 +91,13 @@ def _parse(data: bytes) -> Element:
             data = zlib.decompressobj(wbits=31).decompress(data, MAX_SVG_BYTES + 1)
         if len(data) > MAX_SVG_BYTES:
             raise BadImageError(f"the SVG is over the limit of {MAX_SVG_BYTES // 2**20} MiB")
+        declared = _ENCODING.match(data)
+        encoding = declared[1].decode() if declared else "utf-8"
+        markup, _ = webencodings.decode(data, encoding, errors="strict")
+        if sheet := _LINKED_SHEET.search(markup):
+            raise outside(sheet[1])
         # expat never loads external entities, and refuses those that expand out of proportion.
-        return ElementTree.fromstring(data.lstrip())
+        return ElementTree.fromstring(markup.lstrip())
     except (ElementTree.ParseError, zlib.error, ValueError, LookupError) as error:
         raise BadImageError(f"the SVG file is damaged or truncated ({error})") from error
 
@@ -94,7 +110,7 @@ def _count_drawn(
         raise BadImageError(f"the SVG nests more than {MAX_SVG_DEPTH} deep, or refers to itself")
     if element not in counts:
         children = list(element)
-        if _name(element) == "use":
+        if local_name(element) == "use":
             children += [by_id[link[1:]] for _, link in _links(element) if link[1:] in by_id]
         count = 1
         for child in children:
@@ -125,12 +141,12 @@ def _confine_embedded(link: str, embedding: int) -> tuple[str, str]:
     return f"data:image/{kind.lower()};base64,{base64.b64encode(data).decode()}", text
 
 
-def _name(element: Element) -> str:
-    return element.tag.rpartition("}")[2]
-
-
 def _links(element: Element) -> list[tuple[str, str]]:
     return [(key, link.strip()) for key, link in element.items() if key.endswith("href")]
+
+
+def _paints(html: Element) -> bool:
+    return local_name(html) == "img" or "background" in html.get("style", "")
 
 
 def _text_of(element: Element) -> str:

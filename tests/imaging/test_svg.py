@@ -39,6 +39,11 @@ WAYS = {
     "UTF-16": svg().decode().encode("utf-16"),
     "BOM and comment": b"\xef\xbb\xbf<!-- a <b> -->\n" + svg(),
     "Latin-1": b'\n<?xml version="1.0" encoding="ISO-8859-1"?><!-- \xe9 -->' + svg(),
+    **{
+        name: f'<?xml version="1.0" encoding="{name}"?><!-- \u5546 -->'.encode(name) + svg()
+        for name in ("Shift_JIS", "EUC-JP", "GB2312", "Big5", "EUC-KR")
+    },
+    "UTF-8 that says UTF-16": b'<?xml version="1.0" encoding="utf-16"?>' + svg(),
     "entities": b'<!DOCTYPE svg [<!ENTITY ns "http://www.w3.org/2000/svg">]>'
     + svg(namespaces='xmlns="&ns;"'),
     "use": svg(f'<defs><g id="a">{RING}</g></defs><use xlink:href="#a"/>'),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +12,7 @@ import click
 from hovw_core.search.options import SPELLINGS, SearchOptions
 
 from ._options import Decorator, stack
-from ._runner import Stream, progress
+from ._runner import Stream, progress, say
 
 if TYPE_CHECKING:
     from hovw_core.runtime.batch import Batch
@@ -44,6 +46,13 @@ def _option(field: str) -> Decorator:
 
 
 index_argument = click.argument("index", type=click.Path(readable=False, path_type=Path))
+wait_option = click.option(
+    "--wait",
+    type=click.FloatRange(min=0),
+    default=0,
+    metavar="SECONDS",
+    help="Wait so long for another writer to finish, instead of failing at once.",
+)
 where_option = _option("where")
 search_options = stack(*map(_option, SPELLINGS))
 
@@ -52,3 +61,9 @@ def batch_of(stream: Stream) -> Batch:
     from hovw_core.runtime.batch import Batch
 
     return Batch(stream.workers, stream.report, progress, stream.skip_bad)
+
+
+def summarise(stream: Stream, counts: Counter[str]) -> None:
+    stream.done = counts.total() - counts["failed"]
+    if stream.verbose or (sys.stderr is not None and sys.stderr.isatty()):
+        say(", ".join(f"{count:,} {what}" for what, count in counts.items()) or "nothing to do")

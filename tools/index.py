@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +11,7 @@ from hovw_core.params import DEEP_NETWORK
 from hovw_core.presets import PRESETS
 from hovw_core.search.options import DUPLICATE_DISTANCE
 
-from ._index_options import batch_of, index_argument, where_option
+from ._index_options import batch_of, index_argument, summarise, wait_option, where_option
 from ._models import network_option
 from ._options import (
     ANY_PATH,
@@ -29,14 +27,6 @@ from ._runner import Group, Stream, open_output, say
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
-
-wait_option = click.option(
-    "--wait",
-    type=click.FloatRange(min=0),
-    default=0,
-    metavar="SECONDS",
-    help="Wait so long for another writer to finish, instead of failing at once.",
-)
 
 
 @click.group("hovw-index", cls=Group)
@@ -117,7 +107,7 @@ def build(
 
     options["deep"] = network or (DEEP_NETWORK if deep else None)
     counts = changes.build(index, stream.items(), BuildOptions(**options), batch_of(stream), wait)
-    _summarise(stream, counts)
+    summarise(stream, counts)
 
 
 @main.command()
@@ -139,7 +129,7 @@ def add(stream: Stream, index: Path, wait: float) -> None:
     counts = changes.add(index, items, batch_of(stream), wait)
     if not counts and stream.metadata:
         counts = changes.update_metadata(index, stream.metadata, wait=wait)
-    _summarise(stream, counts)
+    summarise(stream, counts)
 
 
 @main.command()
@@ -159,7 +149,7 @@ def metadata(stream: Stream, index: Path, table: str, replace: bool, wait: float
 
     stream.metadata_path = table
     assert stream.metadata
-    _summarise(stream, changes.update_metadata(index, stream.metadata, replace, wait))
+    summarise(stream, changes.update_metadata(index, stream.metadata, replace, wait))
 
 
 @main.command()
@@ -196,7 +186,7 @@ def remove(
     if bool(where) == bool(ids or ids_from):
         raise click.UsageError("give either ids or --where")
     listed = [*ids, *(read_path_list(ids_from) if ids_from else ())]
-    _summarise(stream, changes.remove(index, map(printable, listed), where, batch_of(stream), wait))
+    summarise(stream, changes.remove(index, map(printable, listed), where, batch_of(stream), wait))
 
 
 @main.command()
@@ -214,7 +204,7 @@ def merge(stream: Stream, index: Path, shards: tuple[Path, ...], wait: float) ->
     """
     from hovw_core.indexing import changes
 
-    _summarise(stream, changes.merge(index, list(shards), batch_of(stream), wait))
+    summarise(stream, changes.merge(index, list(shards), batch_of(stream), wait))
 
 
 @main.command()
@@ -319,9 +309,3 @@ def _write(path: str | None, objects: Iterable[dict[str, Any]]) -> None:
 
     with open_output(path) as output:
         output.writelines(map(dumps, objects))
-
-
-def _summarise(stream: Stream, counts: Counter[str]) -> None:
-    stream.done = counts.total() - counts["failed"]
-    if stream.verbose or (sys.stderr is not None and sys.stderr.isatty()):
-        say(", ".join(f"{count:,} {what}" for what, count in counts.items()) or "nothing to do")

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from ._index_options import batch_of, index_argument, summarise, wait_option
 from ._options import (
     ANY_PATH,
+    Decorator,
+    image_options,
     inputs_argument,
     list_options,
     output_option,
@@ -19,21 +24,24 @@ from ._runner import Group, Stream, open_output, progress, say
 
 if TYPE_CHECKING:
     from hovw_core.uspto.images import SerialImages
+    from hovw_core.uspto.marks import Marks
 
-_bulk_options = stack(
-    click.option(
-        "--images",
-        multiple=True,
-        type=ANY_PATH,
-        metavar="PATH",
-        help="Keep only marks with an image here, named by serial number: "
-        "an archive, or a folder of images or archives. May be repeated.",
-    ),
-    inputs_argument,
-    list_options,
-    output_option,
-    pass_stream,
-)
+
+def _bulk_options(purpose: str) -> Decorator:
+    return stack(
+        click.option(
+            "--images",
+            multiple=True,
+            type=ANY_PATH,
+            metavar="PATH",
+            help=f"{purpose}, named by serial number: "
+            "an archive, or a folder of images or archives. May be repeated.",
+        ),
+        inputs_argument,
+        list_options,
+        output_option,
+        pass_stream,
+    )
 
 
 @click.group("hovw-uspto", cls=Group)
@@ -42,9 +50,40 @@ def main() -> None:
 
     \b
     Examples:
-      hovw-uspto marks apc*.zip --images downloads/ | hovw-index add register
+      hovw-uspto update register.idx downloads/
       hovw-uspto oppositions tt*.zip --images downloads/ --sample 1000 -o pairs.jsonl
     """
+
+
+@main.command()
+@index_argument
+@image_options
+@wait_option
+def update(stream: Stream, index: Path, wait: float) -> None:
+    """Bring INDEX up to date with application files and images, making it if it is missing.
+
+    INPUT is any mix of application files, archives of images, and folders of them. The days may
+    come in any order and any number of times, and an image before or after its case file.
+
+    \b
+    Examples:
+      hovw-uspto update register.idx downloads/
+      hovw-uspto update register.idx apc250102.zip hrs250102?.zip
+    """
+    from hovw_core.errors import HovwError
+    from hovw_core.uspto import updating
+    from hovw_core.uspto.downloads import Downloads
+
+    if not stream.inputs and stream.files_from is None:
+        raise click.UsageError("name the downloaded files, or their folder")
+    downloads = Downloads(stream.paths())
+    if not (downloads.applications or downloads.images):
+        raise HovwError("the input holds no application file and no image")
+    if downloads.others and stream.verbose:
+        say(f"passed over {len(downloads.others):,} other files, such as {downloads.others[0]}")
+    images = _find_images(downloads.images)
+    records = _read_marks(downloads.applications).records(images=images)
+    summarise(stream, updating.update(index, records, batch_of(stream), wait))
 
 
 @main.command()
@@ -55,12 +94,12 @@ def main() -> None:
     type=click.Choice(["verbal", "non-verbal", "combined", "other"]),
     help="Keep only marks of this kind. May be repeated.",
 )
-@_bulk_options
+@_bulk_options("The marks' images")
 def marks(stream: Stream, images: tuple[str, ...], kinds: tuple[str, ...]) -> None:
     """Write the latest facts about each mark in application files.
 
-    The lines suit --metadata. With --images each also names its image, and they can be piped
-    into hovw-index add.
+    The lines suit hovw-index and --metadata. With --images a line also names the mark's image,
+    unless that is only standard characters, and an image without a case file gets a line too.
 
     \b
     Examples:
@@ -68,17 +107,14 @@ def marks(stream: Stream, images: tuple[str, ...], kinds: tuple[str, ...]) -> No
       hovw-uspto marks apc*.zip --images hrs250101a.zip | hovw-index add register
     """
     from hovw_core.records.jsonl import dumps
-    from hovw_core.uspto.marks import Marks
 
     found = _find_images(images)
     with open_output(stream.output) as output:
-        cases = Marks(progress(stream.paths(), unit="files"))
+        cases = _read_marks(stream.paths())
         written = 0
         for record in cases.records(kinds, found):
             output.write(dumps(record))
             written += 1
-    if cases.unnumbered:
-        say(f"passed over {cases.unnumbered:,} case files without a serial number")
     counts = [f"{len(cases):,} marks", *([] if found is None else [f"{len(found):,} images"])]
     say(f"{', '.join(counts)}, {written:,} written")
 
@@ -89,7 +125,7 @@ def marks(stream: Stream, images: tuple[str, ...], kinds: tuple[str, ...]) -> No
 @click.option(
     "--format", "form", type=click.Choice(["jsonl", "csv"]), default="jsonl", show_default=True
 )
-@_bulk_options
+@_bulk_options("Keep only pairs with both images here")
 def oppositions(
     stream: Stream, images: tuple[str, ...], size: int | None, seed: int, form: str
 ) -> None:
@@ -159,7 +195,16 @@ def images_command(stream: Stream, table: str, paths: tuple[str, ...]) -> None:
         stream.report(serial, BadImageError("no image has this serial number"))
 
 
-def _find_images(paths: tuple[str, ...]) -> SerialImages | None:
+def _read_marks(paths: Iterable[str]) -> Marks:
+    from hovw_core.uspto.marks import Marks
+
+    cases = Marks(progress(paths, unit="files"))
+    if cases.unnumbered:
+        say(f"passed over {cases.unnumbered:,} case files without a serial number")
+    return cases
+
+
+def _find_images(paths: Sequence[str]) -> SerialImages | None:
     from hovw_core.errors import HovwError
     from hovw_core.uspto.images import SerialImages
 

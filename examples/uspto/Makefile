@@ -45,12 +45,11 @@ judge: | $(VOTES)
 clean:
 	rm -rf $(OUT)
 
-# Adding skips the images that are already indexed, so a new day's files cost little.
+# Updating skips the images that are already indexed, so a new day's files cost little.
 $(OUT)/register.updated: $(FILES)
 	@mkdir -p $(OUT)
-	hovw-uspto marks $(DOWNLOADS)/apc* $(with_images) | \
-	    hovw-index $(if $(wildcard $(OUT)/register.idx),add,build --preset $(PRESET)) \
-	    $(OUT)/register.idx --skip-bad
+	test -e $(OUT)/register.idx || hovw-index build $(OUT)/register.idx --preset $(PRESET) < /dev/null
+	hovw-uspto update $(OUT)/register.idx $(DOWNLOADS)/apc* $(IMAGES) --skip-bad
 	@touch $@
 
 $(OUT)/pairs.jsonl: $(FILES)

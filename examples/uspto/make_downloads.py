@@ -36,6 +36,7 @@ def case_file(mark):
     return tag(
         "case-file",
         tag("serial-number", mark["serial"]),
+        tag("transaction-date", "20250102"),
         header,
         tag("classifications", *classes),
         tag("case-file-owners/case-file-owner/party-name", escape(mark["owner"])),

@@ -1,7 +1,7 @@
 """Feeding images and records to a writer: new marks are added, changed ones replaced."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 
 import orjson
 
@@ -10,7 +10,7 @@ from ..errors import BadImageError, BadRecordError
 from ..index.entries import Entry, Meta
 from ..index.writer import Stored, Writer
 from ..inputs.sources import ImageSource, Item
-from ..metadata.versions import VERSION_FIELD, laid_over
+from ..metadata.versions import VERSION_FIELD, image_day, is_plain_words, laid_over
 from ..runtime.batch import Batch
 from ..runtime.worker import Failure
 from .describer import Describer
@@ -37,6 +37,7 @@ class Ingest:
             for item, outcome in outcomes:
                 if error := outcome.error if isinstance(outcome, Failure) else self.store(outcome):
                     name = item.id if isinstance(item, ImageSource) else item.where
+                    self._store_case_file(item)
                     self.fail(name, item.where, error)
                     if on_failure:
                         on_failure(item)
@@ -56,7 +57,7 @@ class Ingest:
         changed = (meta or {}) != _meta_of(stored)
         if changed and any(channel.reads_meta for channel in self.describer.channels.values()):
             (old,) = writer.view().entries([key])
-            new = self.describer.with_meta(old, meta)
+            new = self._as_claimed(self.describer.with_meta(old, meta))
             if new.descriptors != old.descriptors:
                 writer.delete(old.id)
                 key = writer.insert(new)
@@ -79,10 +80,10 @@ class Ingest:
             dimensions |= dimensions_of(descriptors, dimensions)
         stored = writer.find(given.id)
         if stored is None:
-            self._done(given.id, writer.insert(given), "added")
+            self._done(given.id, writer.insert(self._as_claimed(given)), "added")
             return
         (old,) = writer.view().entries([stored.key])
-        new = self._combined(old, given) if self._builds_on(stored) else given
+        new = self._as_claimed(self._combined(old, given) if self._builds_on(stored) else given)
         if new.descriptors == old.descriptors:
             if [page.fields for page in new.pages] != [page.fields for page in old.pages]:
                 stored = writer.set_pages(stored, new.pages)
@@ -95,13 +96,31 @@ class Ingest:
         self._done(given.id, writer.insert(new), "replaced")
 
     def _combined(self, old: Entry, given: Entry) -> Entry:
-        vectors = {n: data for n, data in given.descriptors[0].items() if n.startswith(PREFIX)}
+        vectors = _vectors_of(given)
         pages = given.pages
-        if not self._has_picture(given) and (self._has_picture(old) or not vectors):
+        if "" < _image_day(given) < _image_day(old):
+            pages = old.pages
+        elif not self._has_picture(given) and (self._has_picture(old) or not vectors):
             first, *further = old.pages
             pages = first._replace(descriptors=first.descriptors | vectors), *further
         meta = laid_over(old.meta or {}, given.meta or {})
         return self.describer.with_meta(given._replace(pages=pages), meta)
+
+    def _as_claimed(self, entry: Entry) -> Entry:
+        """A mark of plain words loses its picture, where its wording is compared instead."""
+        compares_wording = any(channel.reads_meta for channel in self.describer.channels.values())
+        if not (compares_wording and is_plain_words(entry.meta or {}) and self._has_picture(entry)):
+            return entry
+        (page,) = self.describer.entry({"id": entry.id, "meta": entry.meta}).pages
+        descriptors = page.descriptors | _vectors_of(entry)
+        return entry._replace(pages=(page._replace(descriptors=descriptors),))
+
+    def _store_case_file(self, item: Item) -> None:
+        """A register's mark exists, and its status counts, even if its image cannot be read."""
+        meta = item.fields.get("meta") if isinstance(item, ImageSource) else None
+        if isinstance(item, ImageSource) and isinstance(meta, dict) and VERSION_FIELD in meta:
+            with suppress(BadRecordError):
+                self._store(self.describer.entry({"id": item.id, "meta": meta}))
 
     def _has_picture(self, entry: Entry) -> bool:
         return self.describer.preset.channel in entry.descriptors[0]
@@ -134,6 +153,14 @@ class Ingest:
 def _meta_of(stored: Stored) -> Meta:
     meta: Meta = orjson.loads(stored.meta or "{}")
     return meta
+
+
+def _vectors_of(entry: Entry) -> dict[str, bytes]:
+    return {name: data for name, data in entry.descriptors[0].items() if name.startswith(PREFIX)}
+
+
+def _image_day(entry: Entry) -> str:
+    return image_day(str(orjson.loads(entry.pages[0].fields).get("source", "")))
 
 
 def _same_bytes(image: ImageSource, stored: Stored) -> bool:

@@ -1,6 +1,7 @@
 """How new metadata meets what is stored. A register's case file comes in dated, whole versions."""
 
 import re
+import zlib
 from typing import Any
 
 import orjson
@@ -23,6 +24,7 @@ CASE_FIELDS = frozenset(
 _UNDATED_CASE = {"serial", "kind", "status"}
 _PAST_EVENTS = ("filed", "registered", "abandoned", "cancelled", "status_date")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_IMAGE_ISSUE = re.compile(r"(?<![a-z])hrs?(\d{6})(?!\d)", re.IGNORECASE)
 
 
 def laid_over(stored: Meta, given: Meta) -> Meta:
@@ -42,8 +44,19 @@ def version_key(case: Meta) -> str:
     changed = _day(case, VERSION_FIELD) or max(_day(case, name) for name in _PAST_EVENTS)
     days = changed, _day(case, "extracted"), _day(case, "status_date"), _day(case, VERSION_FIELD)
     facts = {name: case[name] for name in case.keys() & CASE_FIELDS}
-    contents = orjson.dumps(facts, option=orjson.OPT_SORT_KEYS).decode()
-    return f"{''.join(day.rjust(10) for day in days)}{len(facts):3}{contents}"
+    contents = zlib.crc32(orjson.dumps(facts, option=orjson.OPT_SORT_KEYS))
+    return f"{''.join(day.rjust(10) for day in days)}{len(facts):3}{contents:08x}"
+
+
+def is_plain_words(meta: Meta) -> bool:
+    """Typed and standard-character drawings claim no look: their image is the office's own type."""
+    return meta.get("drawing_code") in ("1", "4") and bool(meta.get("wording"))
+
+
+def image_day(path: str) -> str:
+    """YYMMDD from the name of a day's images, hrs250102a.zip or hr250102/; otherwise empty."""
+    days: list[str] = _IMAGE_ISSUE.findall(path)
+    return days[-1] if days else ""
 
 
 def _day(meta: Meta, name: str) -> str:

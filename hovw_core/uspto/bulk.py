@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
+from datetime import date
 from typing import IO, NamedTuple
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers.expat import errors
@@ -28,6 +29,10 @@ _CUT_OFF = {
 }
 # zipfile raises RuntimeError for a password and NotImplementedError for a compression method.
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError)
+
+
+class OtherLayoutError(HovwError):
+    """The file is XML, but of another kind."""
 
 
 class Layout(NamedTuple):
@@ -91,10 +96,15 @@ def serial_number(element: Element, child: str = "serial-number") -> str | None:
 
 
 def iso_date(element: Element | None, child: str) -> str | None:
-    digits = text(element, child)
-    if len(digits) != 8 or not digits.isdigit() or digits.startswith("0"):
+    return iso_day(text(element, child))
+
+
+def iso_day(digits: str) -> str | None:
+    """From YYYYMMDD. Zeros stand for an unknown date, or an unknown part of one."""
+    try:
+        return date.fromisoformat(digits).isoformat()
+    except ValueError:
         return None
-    return f"{digits[:4]}-{digits[4:6]}-{digits[6:]}"
 
 
 def _spooled(stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
@@ -165,11 +175,13 @@ def _require_root(tag: str, name: str, layout: Layout) -> None:
         return
     for other in (APPLICATIONS, PROCEEDINGS):
         if tag == other.path[0]:
-            raise HovwError(
+            raise OtherLayoutError(
                 f"{name}: the file holds {other.what}, not {layout.what}; "
                 f"use hovw-uspto {other.command}"
             )
-    raise HovwError(f"{name}: not {layout.what}: its root is <{tag}>, not <{layout.path[0]}>")
+    raise OtherLayoutError(
+        f"{name}: not {layout.what}: its root is <{tag}>, not <{layout.path[0]}>"
+    )
 
 
 def _take_finished(parent: Element, path: tuple[str, ...], ended: bool) -> Iterator[Element]:

@@ -1,95 +1,16 @@
 import csv
 import gzip
-import io
-import json
 import tarfile
 import tracemalloc
-import zipfile
 from pathlib import Path
 
 import pytest
+from bulk_files import applications, case, counts, entry, lines, proceedings, write, zipped
 
 from hovw_core.metadata.joining import Metadata
+from hovw_core.metadata.versions import CASE_FIELDS
 from hovw_core.uspto import bulk
-
-CASE = """<case-file><serial-number>{serial}</serial-number>
-<registration-number>0000000</registration-number><transaction-date>{day}</transaction-date>
-<case-file-header><filing-date>20170123</filing-date><status-code>{status}</status-code>
-<registration-date>0</registration-date><mark-identification>CAFÉ &amp;
- CO</mark-identification><mark-drawing-code>{drawing}</mark-drawing-code></case-file-header>
-<classifications>
-<classification><international-code>025</international-code><status-code>6</status-code>
-</classification><classification><international-code>009</international-code></classification>
-</classifications><case-file-owners>
-<case-file-owner><party-type>10</party-type><party-name>First</party-name></case-file-owner>
-<case-file-owner><party-type>40</party-type><party-name>Buyer</party-name></case-file-owner>
-<case-file-owner><party-type>40</party-type><party-name>Partner</party-name></case-file-owner>
-</case-file-owners>
-<design-searches><design-search><code>030101</code></design-search></design-searches></case-file>"""
-
-
-def case(serial, status=700, drawing="3000", day=20250101):
-    return CASE.format(serial=serial, status=status, drawing=drawing, day=day)
-
-
-def applications(*cases):
-    keys = "".join(f"<action-keys><action-key>A</action-key>{one}</action-keys>" for one in cases)
-    return (
-        "<trademark-applications-daily><application-information><file-segments>"
-        f"{keys}</file-segments></application-information></trademark-applications-daily>"
-    )
-
-
-def entry(number, *parties, kind="OPP"):
-    """The first party opposes; each is a list of its properties' serial numbers."""
-    xml = ""
-    for role, serials in zip("PDD", parties, strict=False):
-        properties = "".join(
-            f"<property><serial-number>{serial}</serial-number><mark-text>={role}</mark-text>"
-            "</property>"
-            for serial in serials
-        )
-        holding = f"<property-information>{properties}</property-information>" if serials else ""
-        xml += f"<party><role-code>{role}</role-code><type-code>OPP</type-code>{holding}</party>"
-    return (
-        f"<proceeding-entry><number>{number}</number><party-information>{xml}</party-information>"
-        f"<type-code>{kind}</type-code></proceeding-entry>"
-    )
-
-
-def proceedings(*entries, day=20250101, declarations="<!ELEMENT number (#PCDATA)>"):
-    return (
-        f'<?xml version="1.0"?><!DOCTYPE ttab-proceedings [{declarations}]><ttab-proceedings>'
-        f"<transaction-date>{day}</transaction-date>"
-        f"<proceeding-information>{''.join(entries)}</proceeding-information></ttab-proceedings>"
-    )
-
-
-def zipped(members):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
-
-
-def write(name, content):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return name
-
-
-def lines(result):
-    return [json.loads(line) for line in result.stdout.splitlines()]
-
-
-def counts(result):
-    return [int(line.split()[1]) for line in result.stderr.splitlines()]
-
-
-@pytest.fixture(autouse=True)
-def _in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+from hovw_core.uspto.marks import _DATES
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda xml: zipped({"a.XML": xml})])
@@ -108,6 +29,10 @@ def test_a_case_file_becomes_metadata(invoke, pack):
         "design_codes": ["030101"],
         "owner": "Buyer; Partner",
         "filed": "2017-01-23",
+        "transaction_date": "2025-01-01",
+        "goods": "Cameras\nHats; caps",
+        "pseudo_mark": ["CAFE AND CO", "KAFAY"],
+        "description": "A fox.",
     }
 
 
@@ -124,6 +49,19 @@ def test_kinds_statuses_and_the_latest_case_file(invoke):
     assert len(lines(invoke("hovw-uspto", "marks", newer, older, "--kind", "verbal"))) == 2
 
 
+def test_dead_codes_are_dead_unless_they_may_revive(invoke):
+    dead = [411, 412, 414, 415, 416, 417, 610, 632, 781, 782, 783, 968]
+    codes = [*dead, 400, 403, 410, 612, 715, 969]
+    xml = applications(*(case(code, code) for code in codes))
+    found = lines(invoke("hovw-uspto", "marks", input=xml))
+    assert [int(line["id"]) for line in found if line["meta"]["status"] == "dead"] == dead
+
+
+def test_a_later_version_may_withdraw_any_field_of_a_case_file(invoke):
+    (line,) = lines(invoke("hovw-uspto", "marks", input=applications(case(1))))
+    assert line["meta"].keys() | _DATES.keys() | {"registration", "extracted"} == CASE_FIELDS
+
+
 def test_images_are_joined_by_serial_number_and_can_be_indexed(invoke, marks):
     image = (marks / "fox-original.png").read_bytes()
     write("in/87000001.png", image)
@@ -136,12 +74,14 @@ def test_images_are_joined_by_serial_number_and_can_be_indexed(invoke, marks):
         archive.add(marks / "owl-original.png", "./87000003.tif")
     xml = write("a.xml", applications(*(case(87000000 + n) for n in (1, 2, 3, 4))))
     result = invoke("hovw-uspto", "marks", xml, "--images", "in", "--images", "more.tar")
-    assert [line["source"] for line in lines(result)] == [
+    assert [line.get("source") for line in lines(result)] == [
         {"path": "in/87000001.png"},
+        {"path": "in/hrs1.zip", "member": "87000009.jpg"},
         {"path": "in/hrs2.zip", "member": "870000/87000002/00000001.JPG"},
         {"path": "more.tar", "member": "87000003.tif"},
+        None,
     ]
-    assert "4 marks, 4 images, 3 written" in result.stderr
+    assert "4 marks, 4 images, 5 written" in result.stderr
 
     invoke("hovw-index", "build", "idx", "--preset", "paper", marks / "key-original.png")
     invoke("hovw-index", "add", "idx", input=result.stdout)

@@ -117,7 +117,7 @@ def main(stream: Stream, **options: Any) -> None:
     run = read_run(stream.paths())
     if not run.lists and gates:
         raise HovwError("there are no hits to score")
-    rows = []
+    rows, notes = [], []
     if run.lists:
         if collection := options["collection"]:
             run = run.within(() if collection == "hits" else read_ids(collection))
@@ -126,12 +126,13 @@ def main(stream: Stream, **options: Any) -> None:
             run = replace(run, queries_named=True) if hit else run.asking(read_ids(queries))
         scores = evaluate(run, truth, options["count_self"])
         rows = list(score_rows(scores, metrics, options["by"]))
-        for note in scores.notes:
-            say(note)
+        notes = scores.notes
     on_terminal = stream.output in (None, "-") and sys.stdout is not None and sys.stdout.isatty()
     form = options["form"] or ("table" if on_terminal else "jsonl")
     with open_output(stream.output) as output:
         output.write(format_rows(rows, metrics, form) if rows else b"")
+    for note in notes:
+        say(note)
     for row in rows if options["each_group"] else rows[:1]:
         for failure in filter(None, (gate.failure(row) for gate in gates)):
             say(failure)

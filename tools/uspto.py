@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -80,7 +81,7 @@ def update(stream: Stream, index: Path, wait: float) -> None:
     if not (downloads.applications or downloads.images):
         raise HovwError("the input holds no application file and no image")
     if downloads.others and stream.verbose:
-        say(f"passed over {len(downloads.others):,} other files, such as {downloads.others[0]}")
+        say(f"other files, passed over: {len(downloads.others):,}, such as {downloads.others[0]}")
     images = _find_images(downloads.images)
     records = _read_marks(downloads.applications).records(images=images)
     summarise(stream, updating.update(index, records, batch_of(stream), wait))
@@ -198,6 +199,7 @@ def images_command(stream: Stream, table: str, paths: tuple[str, ...]) -> None:
 def _read_marks(paths: Iterable[str]) -> Marks:
     from hovw_core.uspto.marks import Marks
 
+    gc.set_threshold(50_000)  # parsing makes millions of objects, and no cycles
     cases = Marks(progress(paths, unit="files"))
     if cases.unnumbered:
         say(f"passed over {cases.unnumbered:,} case files without a serial number")

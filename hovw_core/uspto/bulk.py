@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import date
+from functools import lru_cache
 from typing import IO, NamedTuple
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers.expat import errors
@@ -99,6 +100,7 @@ def iso_date(element: Element | None, child: str) -> str | None:
     return iso_day(text(element, child))
 
 
+@lru_cache(maxsize=1 << 16)
 def iso_day(digits: str) -> str | None:
     """From YYYYMMDD. Zeros stand for an unknown date, or an unknown part of one."""
     try:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,6 +17,9 @@ from ._formats import choose_format, format_option, title_option
 from ._index_options import batch_of, index_argument
 from ._options import ANY_PATH, inputs_argument, output_option, pass_stream, skip_bad_option
 from ._runner import Command, Stream, open_output, say
+
+if TYPE_CHECKING:
+    from hovw_core.index.reader import Reader
 
 
 @click.command("hovw-report", cls=Command)
@@ -51,11 +55,10 @@ def main(stream: Stream, index: Path, layout: str | None, title: str, failures: 
     from hovw_core.report.claims import gaps_in_saved
     from hovw_core.report.occasion import Occasion
     from hovw_core.report.writing import collect, render
-    from hovw_core.search.queries import searcher_for
 
     failed: list[tuple[str, str]] = []
     target = None if stream.output in (None, "-") else Path(stream.output or "")
-    with searcher_for(index, batch_of(stream)) as searcher, open_output(stream.output) as output:
+    with _opened(index, stream) as reader, open_output(stream.output) as output:
         hits = collect(_hits(stream, failures, failed), layout)
         if not hits and target and target.is_file() and target.stat().st_size:
             raise HovwError(
@@ -67,11 +70,27 @@ def main(stream: Stream, index: Path, layout: str | None, title: str, failures: 
         gaps = list(gaps_in_saved(hits, len(failed)))
         for gap in gaps:
             say(gap)
-        with searcher.index.snapshot(searchable=False) as snapshot:
+        with reader.snapshot(searchable=False) as snapshot:
             occasion = Occasion.of(
                 snapshot, index, title=title, failed_queries=failed, cautions=gaps
             )
             output.write(render(snapshot, hits, layout, occasion))
+
+
+@contextmanager
+def _opened(index: Path, stream: Stream) -> Iterator[Reader]:
+    """Only a folder of images needs the code that describes marks, which is slow to load."""
+    from hovw_core.index.folder import is_index
+    from hovw_core.index.reader import Reader
+
+    if is_index(index):
+        with Reader(index) as reader:
+            yield reader
+        return
+    from hovw_core.search.queries import searcher_for
+
+    with searcher_for(index, batch_of(stream)) as searcher:
+        yield searcher.index
 
 
 def _hits(

@@ -15,7 +15,9 @@ from ..search.searcher import Searcher
 from .figures import QUERY_SIDE, figure_of
 
 
-def hits_or_query(searcher: Searcher, options: SearchOptions, query: Item | str) -> Sequence[AnyHit]:
+def hits_or_query(
+    searcher: Searcher, options: SearchOptions, query: Item | str
+) -> Sequence[AnyHit]:
     """The hits or, for none, what they would have said about the query."""
     with searcher.index.snapshot() as snapshot:
         if hits := answer(searcher, options, lambda _, hits: hits, query):

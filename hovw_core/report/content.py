@@ -82,7 +82,7 @@ def _by_search(hits: Iterable[AnyHit]) -> list[list[AnyHit]]:
     seen: Counter[tuple[bytes, str | None]] = Counter()
     for hit in hits:
         names = "query", "query_source", "query_meta", "settings", "searched"
-        asked = dumps({name: hit.get(name) for name in names} | {"found": "id" in hit})
+        asked = dumps({name: hit[name] for name in names if name in hit} | {"found": "id" in hit})
         seen[asked, hit.get("id")] += 1
         searches.setdefault((asked, seen[asked, hit.get("id")]), []).append(hit)
     return list(searches.values())

@@ -24,9 +24,10 @@ def _of(kind: type) -> Callable[[Any], bool]:
 
 
 def _counts(*names: str) -> Callable[[Any], bool]:
-    return lambda value: isinstance(value, dict) and all(type(value.get(n)) is int for n in names)
+    return lambda value: isinstance(value, dict) and all(is_number(value.get(n)) for n in names)
 
 
+_COUNTS = {"searched": ("marks", "of"), "run": ("queries", "failed", "hits")}
 _REQUIRED = ("query", "id", "rank", "distance")
 _HIT = {
     **dict.fromkeys(("query", "id", "digest", "query_digest"), _of(str)),
@@ -34,8 +35,7 @@ _HIT = {
     **dict.fromkeys(("rank", "distance", "chance"), is_number),
     **dict.fromkeys(("match", "meta", "settings", "query_meta", "query_source"), _of(dict)),
     "query_notes": _of(list),
-    "searched": _counts("marks", "of"),
-    "run": _counts("queries", "failed", "hits"),
+    **{name: _counts(*counts) for name, counts in _COUNTS.items()},
     "query_thumbnail": lambda value: (
         isinstance(value, dict) and isinstance(value.get("jpeg"), str) and is_box(value.get("crop"))
     ),
@@ -62,4 +62,7 @@ def checked_hit(hit: Any) -> dict[str, Any]:
             if fields.get(name) is not None and not test(fields[name]):
                 raise BadRecordError(f'field "{name}" is not as hovw-search writes it')
     dumps(hit)  # refuses nesting too deep to print
-    return {name: value for name, value in hit.items() if value is not None}
+    checked = {name: value for name, value in hit.items() if value is not None}
+    for name in _COUNTS.keys() & checked.keys():  # A data frame may have made floats of them.
+        checked[name] = checked[name] | {each: int(checked[name][each]) for each in _COUNTS[name]}
+    return checked

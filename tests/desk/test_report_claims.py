@@ -132,6 +132,12 @@ def test_only_the_whole_of_finished_runs_looks_complete(built, lines, report):
     assert not any(map(complete, (lines[:3], lines[3:], lines[:3] + lines, lines + lines[:3])))
 
 
+def test_counts_may_come_back_as_floats(built, lines, report):
+    floats = "\n".join(json.dumps(json.loads(line, parse_int=float)) for line in lines)
+    text = report("hovw-report", built, input=floats.encode())
+    assert ("<dd>12 marks" in text, INCOMPLETE in text) == (True, False)
+
+
 def test_queries_that_left_no_hit_are_counted(built, invoke, marks, report):
     queries = marks / "fox-badge.png", marks / "fish-original.png", "gone.png"
     hits = invoke("hovw-search", built, *queries, "--max-distance", 0.01, status=1).stdout_bytes

@@ -8,6 +8,7 @@ import cv2
 from ..errors import BlankImageError
 from .background import Background, edge_samples, find_background, frame_depth, share_of
 from .lighting import even_out
+from .pale import deepen_pale_pieces
 from .params import BinarizeParams, Box
 from .picture import Colour, Picture, Pixels, cut_region, difference, shrink
 from .shading import find_shading
@@ -120,6 +121,8 @@ def _ink_within(pixels: Pixels, trim: int, backdrop: Colour | None, polarity: st
 def _ink_on(pixels: Pixels, background: Background) -> Ink | None:
     """Close in on the mark: a first box may be wide because of specks, which the mask drops."""
     faintest = max(_FAINTEST, round(_GRAIN * background.noise))
+    if background.noise < 2:
+        pixels = deepen_pale_pieces(pixels, background.colour, _FLOOR)
     box = _box_around(pixels, background.colour, max(_FLOOR, faintest))
     ink = _ink_in(pixels, background, box) if box else None
     if ink is None or ink.contrast.max() < 2.5 * _FLOOR:

@@ -6,8 +6,9 @@ import zlib
 
 from PIL.JpegImagePlugin import JpegImageFile
 
-_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND", b"acTL", b"fcTL", b"fdAT")
+_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"acTL", b"fcTL", b"fdAT")
 _LAYOUT_CHUNKS = (b"eXIf", b"pHYs")
+_PNG_END = b"\0\0\0\0IEND\xae\x42\x60\x82"
 _JPEG_END = b"\xff\xd9"
 # A decoder that is short of data reads on into this, also past a restart marker.
 _FILLER = b"".join(bytes(range(11, 255, 7)) + bytes([255, 0xD0 + n]) for n in range(8))
@@ -18,7 +19,7 @@ def repaired(data: bytes, kind: str) -> bytes | None:
     if kind == "PNG":
         bare = _bare_png(data)
         return bare if bare != data else None
-    if kind == "JPEG" and _jpeg_is_whole(data):
+    if kind == "JPEG" and not data.endswith(_JPEG_END) and _jpeg_is_whole(data):
         return data + _JPEG_END
     return None
 
@@ -36,7 +37,7 @@ def _bare_png(data: bytes) -> bytes:
         if name == b"IEND" or not name.isalpha():
             break
         start += len(chunk)
-    return b"".join(kept)
+    return b"".join([*kept, _PNG_END])
 
 
 def _jpeg_is_whole(data: bytes) -> bool:

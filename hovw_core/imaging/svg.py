@@ -24,6 +24,7 @@ from .css.tokens import undrawable
 from .css.values import outside
 from .picture import Picture
 from .raster import decode_raster
+from .repair import repaired
 from .resvg import SVG_NAMESPACE, font_for, render
 
 DRAWING_SIDE = 1024
@@ -136,6 +137,7 @@ def _confine_embedded(link: str, embedding: int) -> tuple[str, str]:
         data, kind = markup.encode(), "svg+xml"
     elif kind in _EMBEDDABLE:
         decode_raster(data, kind)  # resvg would skip a damaged picture and allocate a huge one
+        data = repaired(data, kind) or data
     else:
         raise BadImageError("a picture inside the SVG cannot be drawn; save the whole as PNG")
     return f"data:image/{kind.lower()};base64,{base64.b64encode(data).decode()}", text

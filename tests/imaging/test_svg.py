@@ -67,6 +67,12 @@ def test_an_embedded_picture_is_drawn(kind):
     assert counts(ink_of(data).mask) == KEY_COUNTS
 
 
+@pytest.mark.parametrize(("kind", "lost"), [("JPEG", 2), ("PNG", 12)])
+def test_an_embedded_picture_without_its_end_marker_is_drawn(kind, lost):
+    data = svg(IMAGE.format(inline(saved(key(), kind)[:-lost], "png")))
+    assert counts(ink_of(data).mask) == KEY_COUNTS
+
+
 @pytest.mark.parametrize(
     "body",
     [

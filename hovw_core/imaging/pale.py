@@ -1,0 +1,60 @@
+"""A very pale device beside dark lettering, which the ink's floor would take for paper."""
+
+import cv2
+import numpy as np
+
+from .picture import Colour, Pixels, difference, shrink
+from .threshold import above, square
+
+_PALEST = 10  # levels of contrast
+_GLANCE_SIDE, _PROBE_SIDE = 48, 512
+_LEAST_SHARE = 0.15  # of the strong ink's area
+_DEEPENED = 3  # times the floor
+
+
+def deepen_pale_pieces(pixels: Pixels, colour: Colour, floor: int) -> Pixels:
+    """`pixels`, with each flat piece under `floor` that stands by itself made plain to see.
+
+    A card or badge behind the mark, a shadow and a halo are left as they are.
+    """
+    samples = cv2.resize(pixels, (_GLANCE_SIDE, _GLANCE_SIDE), interpolation=cv2.INTER_NEAREST)
+    glance = cv2.inRange(difference(samples, colour), np.array(_PALEST), np.array(floor))
+    if cv2.countNonZero(cv2.erode(glance, square(2))) < 4:
+        return pixels
+    contrast = difference(shrink(pixels, _PROBE_SIDE), colour)
+    strong = above(contrast, 1.5 * floor)
+    pieces = _pale_pieces(contrast, strong)
+    if not 0 < _LEAST_SHARE * cv2.countNonZero(strong) < cv2.countNonZero(pieces):
+        return pixels
+    gain = _DEEPENED * floor / float(np.median(contrast[pieces > 0]))
+    around = cv2.subtract(cv2.dilate(pieces, square(5)), cv2.dilate(strong, square(5)))
+    where = cv2.resize(around, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST) > 0
+    deepened, ground = pixels.copy(), np.array(colour, np.float32)
+    deepened[where] = (ground + (pixels[where] - ground) * gain).clip(0, 255)
+    return deepened
+
+
+def _pale_pieces(contrast: Pixels, strong: Pixels) -> Pixels:
+    near_strong: Pixels = cv2.dilate(strong, square(7))
+    tinted = cv2.subtract(above(contrast, _PALEST - 3), cv2.dilate(strong, square(3)))
+    tinted = cv2.morphologyEx(tinted, cv2.MORPH_OPEN, square(3))
+    pieces = np.zeros_like(strong)
+    height, width = strong.shape
+    for border in cv2.findContours(tinted, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+        x, y, w, h = cv2.boundingRect(border)
+        if min(x, y, width - x - w, height - y - h) == 0 or min(w, h) < 8:
+            continue
+        box = np.s_[y : y + h, x : x + w]
+        inside = np.zeros((h, w), np.uint8)
+        cv2.fillPoly(inside, [border], (1,), offset=(-x, -y))
+        piece = cv2.bitwise_and(inside, tinted[box])
+        levels = contrast[box][piece > 0]
+        level = np.median(levels)
+        if (
+            level >= _PALEST
+            and (np.abs(levels - level) <= 3).mean() > 0.7
+            and near_strong[tuple(border[:, 0].T[::-1])].mean() < 0.15
+            and not cv2.hasNonZero(inside & strong[box])
+        ):
+            pieces[box] |= piece
+    return pieces

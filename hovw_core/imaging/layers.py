@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .picture import Pixels, difference
-from .threshold import square
+from .threshold import above, square
 
+TONE = "tone"
 # A layer must differ from the ink by this share of it, and keep at least as much.
 MIN_SHARE = 0.03
 # Colours nearer than this, in 8-bit steps, are one ink.
@@ -26,7 +27,8 @@ def extra_layers(pixels: Pixels, contrast: Pixels, mask: Pixels) -> list[tuple[s
 
     "ground" is a badge or an outline with whatever is drawn on it cut out. "strong" and "pale"
     split the other inks in two. "facets" is the ink with a gap wherever two colours meet, which
-    is how designers draw the one-colour version of a mark.
+    is how designers draw the one-colour version of a mark. "tone" is for reading: it goes by
+    lightness alone, which JPEG keeps sharp where it smears colour.
     """
     if _spread(pixels, cv2.erode(mask, square(5))) < MIN_SHARE**0.5 * COLOUR_GAP:
         return []
@@ -49,7 +51,18 @@ def extra_layers(pixels: Pixels, contrast: Pixels, mask: Pixels) -> list[tuple[s
     if cv2.countNonZero(seams) > 0.5 * ink**0.5:
         facets = cv2.morphologyEx(cv2.subtract(rest, seams), cv2.MORPH_OPEN, _CROSS)
         layers.append(("facets", facets))
+    tone = _tone(pixels, mask)
+    if _differs(tone, ink):
+        layers.append((TONE, tone))
     return layers
+
+
+def _tone(pixels: Pixels, mask: Pixels) -> Pixels:
+    """The ink that is furthest from the background in lightness, by Otsu's cut."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
+    depth = difference(np.asarray(grey, np.uint8), (int(grey[0, 0]),))
+    sample = depth[_SAMPLE][cv2.dilate(mask, square(3))[_SAMPLE] > 0]
+    return above(depth, cv2.threshold(sample, 0, 1, cv2.THRESH_OTSU)[0]) & mask
 
 
 def _spread(pixels: Pixels, where: Pixels) -> float:

@@ -1,15 +1,15 @@
-"""Objects and holes with their nesting, by Suzuki and Abe's border following."""
+"""Objects and holes with their nesting, as records hold them."""
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from operator import index
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import BadRecordError
+from ..imaging.contours import AREA, Contours
 from ..runtime.jit import kernel
 
 # No picture of a mark comes near this; it bounds the work that a made-up record can ask for.
@@ -61,23 +61,22 @@ def _count_steps(
 def trace(
     mask: NDArray[np.uint8], min_area: float, max_shapes: int
 ) -> tuple[list[dict[str, Any]], int]:
-    """The shapes of `mask` as record entries, and how many were left out over `max_shapes`.
+    return largest_shapes(Contours.of(mask), min_area, max_shapes)
+
+
+def largest_shapes(
+    contours: Contours, min_area: float, max_shapes: int
+) -> tuple[list[dict[str, Any]], int]:
+    """The shapes of a mask as record entries, and how many were left out over `max_shapes`.
 
     `min_area` is a fraction of the area that all outermost objects enclose. A shape always
     encloses more than its children, so keeping the largest keeps every ancestor too.
     """
-    # RETR_TREE slows down quadratically on thousands of specks; callers despeckle first.
-    borders, links = cv2.findContours(mask, cv2.RETR_TREE, cv2.CHAIN_APPROX_SIMPLE)
-    if not borders:
-        return [], 0
-    parents = links[0, :, 3].tolist()
-    measures = np.array([(len(border), 0) for border in borders], np.int64)
-    _measure(np.concatenate(borders), measures)
-    areas, holes = measures.T.tolist()
-    order = sorted(range(len(borders)), key=lambda shape: (-areas[shape], -holes[shape]))
+    begins, ends, parents, holes, areas = contours.measures[:, : AREA + 1].T.tolist()
+    order = sorted(range(len(areas)), key=lambda shape: (-areas[shape], -holes[shape]))
     least = min_area * sum(area for area, parent in zip(areas, parents, strict=True) if parent < 0)
     wanted = [shape for shape in order if areas[shape] >= least] or order
-    numbers = {-1: -1}
+    points, numbers = contours.corners.reshape(-1), {-1: -1}
     entries: list[dict[str, Any]] = []
     for shape in wanted[:max_shapes]:
         parent = numbers.get(parents[shape])
@@ -89,28 +88,10 @@ def trace(
                 "parent": parent,
                 "hole": bool(holes[shape]),
                 "area": areas[shape],
-                "points": borders[shape].reshape(-1),
+                "points": points[2 * begins[shape] : 2 * ends[shape]],
             }
         )
     return entries, len(wanted) - len(entries)
-
-
-@kernel
-def _measure(corners: NDArray[Any], measures: NDArray[np.int64]) -> None:
-    """Each border's area, and 1 if it is a hole. On entry its row starts with its corner count."""
-    end = 0
-    for shape in range(len(measures)):
-        begin, end = end, end + measures[shape, 0]
-        x, y = corners[end - 1, 0, 0], corners[end - 1, 0, 1]
-        twice_area = pixels = 0
-        for corner in range(begin, end):
-            dx, dy = corners[corner, 0, 0] - x, corners[corner, 0, 1] - y
-            twice_area += x * dy - y * dx
-            pixels += max(abs(dx), abs(dy))
-            x, y = corners[corner, 0, 0], corners[corner, 0, 1]
-        # Pick's theorem: an object owns the pixels on its border and a hole does not.
-        measures[shape, 0] = (abs(twice_area) + (-pixels if twice_area > 0 else pixels)) // 2 + 1
-        measures[shape, 1] = twice_area > 0
 
 
 def read_shapes(entries: Sequence[Mapping[str, Any]]) -> Shapes:

@@ -1,0 +1,1 @@
+"""Lines of lettering: finding them in the layers, and reading them."""

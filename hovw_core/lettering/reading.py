@@ -1,0 +1,145 @@
+"""Reading the bands that may hold lettering, and choosing among the readings."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ..imaging.contours import Contours
+from .alphabet import FIRST_SHAPE, FRAME, GAP, MARGIN, SPACE, STRIP_HEIGHT
+from .bands import CELL, LAYER, LOWER, START, STOP, UPPER, Band, Pixels, claim, lengthen, straighten
+from .decoding import Character, decode
+from .finding import find_bands
+from .network import probabilities
+from .strips import strip_width
+
+ROUNDS = 3
+SIZES = 2.0
+BUDGET = 1400  # columns of strips for one mark: some 140 letters
+MIN_CONFIDENCE = 0.5
+SETTLED = 0.9  # the confidence at which no other band is tried in a line's place
+
+
+class Reading(NamedTuple):
+    characters: list[Character]  # no space comes first or last
+    band: Band  # from the first character to the last
+    confidence: float
+    worth: float  # the number of characters, less their doubts
+
+    @property
+    def height(self) -> float:
+        return float(self.band[LOWER] - self.band[UPPER])
+
+
+class _Strip(NamedTuple):
+    pixels: Pixels
+    band: Band
+    start: float  # where its two ends lie on the band's path
+    stop: float
+
+
+def read_lines(layers: Sequence[Contours]) -> list[Reading]:
+    """The lines of lettering in one mark's layers, none of which overlap.
+
+    Each round reads the most promising bands that keep clear of each other and of what is settled.
+    """
+    waiting = find_bands(layers)
+    if not waiting:
+        return []
+    height, width = layers[0].mask.shape
+    settled = np.zeros((height // CELL + 1, width // CELL + 1), np.uint8)
+    readings: list[Reading] = []
+    budget = BUDGET
+    for _ in range(ROUNDS):
+        # A band too tall for its line must not keep the right one waiting.
+        taken: dict[int, Pixels] = defaultdict(lambda: np.zeros_like(settled))
+        strips, later = [], []
+        for band in waiting:
+            if budget <= 0:
+                break
+            if claim(taken[round(math.log(band[LOWER] - band[UPPER], SIZES))], band, 0.5, True):
+                strips.append(_cut(layers[int(band[LAYER])].mask, band))
+                budget -= strips[-1].pixels.shape[1] + GAP
+            else:
+                later.append(band)
+        for reading in _read(strips):
+            readings.append(reading)
+            if reading.confidence >= SETTLED:
+                claim(settled, reading.band, 1.0, True)
+        waiting = [band for band in later if claim(settled, band, 0.6, False)]
+    readings.sort(key=lambda reading: -reading.worth * reading.height**0.5)
+    chosen = np.zeros_like(settled)
+    return [reading for reading in readings if claim(chosen, reading.band, 0.4, True)]
+
+
+def _cut(mask: Pixels, band: Band) -> _Strip:
+    lengthen(mask, band)
+    pixels, start, stop = straighten(mask, band)
+    width = FRAME * min(max(round(strip_width(pixels) / FRAME), 4), BUDGET // FRAME)
+    strip = cv2.resize(pixels, (width, STRIP_HEIGHT), interpolation=cv2.INTER_AREA)
+    return _Strip(np.asarray(strip, np.uint8), band, start, stop)
+
+
+def _read(strips: list[_Strip]) -> Iterator[Reading]:
+    if not strips:
+        return
+    gap = np.zeros((STRIP_HEIGHT, GAP), np.uint8)
+    odds = probabilities(np.hstack([each for strip in strips for each in (strip.pixels, gap)][:-1]))
+    at = 0
+    for strip in strips:
+        frames = strip.pixels.shape[1] // FRAME
+        for characters in _by_script(decode(odds[at : at + frames])):
+            beliefs = [each.belief for each in characters if each.label != SPACE]
+            # One letter alone is a device, and two may be one by chance.
+            confidence = (sum(beliefs) + 0.3) / (len(beliefs) + 0.5) if len(beliefs) > 1 else 0
+            if confidence >= MIN_CONFIDENCE:
+                worth = sum(belief**2 - 0.25 for belief in beliefs)
+                yield Reading(characters, _trimmed(strip, characters), confidence, worth)
+        at += frames + GAP // FRAME
+
+
+def _by_script(characters: list[Character]) -> Iterator[list[Character]]:
+    """The runs of Latin and of other scripts. A few strays belong to the run that they lie in."""
+    others = sum(each.label >= FIRST_SHAPE for each in characters)
+    if others < 2 or 4 * others < len(characters):
+        yield _stripped([each for each in characters if each.label < FIRST_SHAPE])
+        return
+    shapes: list[Character] = []
+    for is_shape, group in groupby(characters, lambda each: each.label >= FIRST_SHAPE):
+        run = _stripped(list(group))
+        if is_shape or sum(each.belief for each in run) < 2.6:
+            shapes += run
+        else:
+            yield from (shapes, run)
+            shapes = []
+    yield shapes
+
+
+def _stripped(characters: list[Character]) -> list[Character]:
+    """Without spaces at the ends, or two in a row."""
+    kept: list[Character] = []
+    for each in characters:
+        if each.label != SPACE or (kept and kept[-1].label != SPACE):
+            kept.append(each)
+    return kept[:-1] if kept and kept[-1].label == SPACE else kept
+
+
+def _trimmed(strip: _Strip, characters: list[Character]) -> Band:
+    """The part of the strip's band from the first character's ink to the last's."""
+    first, last = characters[0].frame * FRAME, characters[-1].frame * FRAME
+    pitch = max((last - first) / (len(characters) - 1), 2 * FRAME)
+    inked = (strip.pixels[MARGIN + 1 : -MARGIN - 1].max(axis=0) > 48).tobytes()
+    start = max(
+        inked.rfind(0, 0, max(0, round(first - 0.25 * pitch))) + 1, round(first - 1.1 * pitch)
+    )
+    gap = inked.find(0, round(last + 0.25 * pitch))
+    stop = min(gap if gap >= 0 else len(inked), round(last + 1.1 * pitch))
+    if 1 in inked[start:stop]:
+        start, stop = inked.find(1, start, stop), inked.rfind(1, start, stop) + 1
+    band, scale = strip.band.copy(), (strip.stop - strip.start) / len(inked)
+    band[START], band[STOP] = strip.start + start * scale, strip.start + stop * scale
+    return band

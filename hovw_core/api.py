@@ -111,10 +111,14 @@ class Index:
             return changes.update_metadata(self.folder, rows, replace, self._wait)
 
     def search(
-        self, query: Input, options: SearchOptions | None = None, **changes: Any
+        self, query: "Input | None" = None, options: SearchOptions | None = None, **changes: Any
     ) -> list[Hit]:
-        """One query's hits, best first. Keywords, such as `k=5`, change the `options`."""
-        return self._searcher.search(_one(query), _asked(options, changes))
+        """One query's hits, best first. Keywords, such as `k=5`, change the `options`.
+
+        With `wording=`, no query is needed.
+        """
+        asked = _asked(options, changes)
+        return self._searcher.search(asked.name_as_query() if query is None else _one(query), asked)
 
     def search_id(
         self, mark_id: str, options: SearchOptions | None = None, **changes: Any

@@ -56,10 +56,12 @@ def main(
     failures: str | None,
     **asked: Any,
 ) -> None:
-    """Find the marks in INDEX that look like each input, best first.
+    """Find the marks in INDEX that look or sound like each input, best first.
 
     INDEX comes from hovw-index, or is a folder or archive of images, which is then indexed for
-    this run only. An input is an image, a folder, an archive or records of any stage.
+    this run only. An input is an image, a folder, an archive, records of any stage, or a table
+    of names. Marks are compared by their shape, and by their wording as it is given or read.
+    With --wording, standard input is read only if - is given.
 
     With -o report.html the hits become a report to hand over, which also shows the queries that
     found nothing or could not be read. A .png is a contact sheet, and a .csv is for spreadsheets.
@@ -67,6 +69,7 @@ def main(
     \b
     Examples:
       hovw-search logos/ query.png
+      hovw-search register.idx --wording SANAFOR
       hovw-search register.idx query.png -k 50 --where classes=9,42 --where status=live
       hovw-search register.idx portfolio/ -o report.html
     """
@@ -99,8 +102,8 @@ class _Run:
         all_ids: bool,
     ) -> None:
         self._stream, self._searcher, self._options = stream, searcher, options
-        self._queries = _queries(stream, searcher, ids, all_ids)
-        named = stream.inputs or stream.files_from or ids or all_ids
+        self._queries = _queries(stream, searcher, options, ids, all_ids)
+        named = stream.inputs or stream.files_from or ids or all_ids or options.wording
         self._piped = not named or "-" in (*stream.inputs, stream.files_from)
         self.failed: list[tuple[str, str]] = []
 
@@ -145,13 +148,14 @@ class _Run:
 
 
 def _queries(
-    stream: Stream, searcher: Searcher, ids: tuple[str, ...], all_ids: bool
+    stream: Stream, searcher: Searcher, options: SearchOptions, ids: tuple[str, ...], all_ids: bool
 ) -> Iterator[Item | str]:
-    from hovw_core.records.jsonl import printable
+    from hovw_core.records.jsonl import Line, dumps, printable
 
     known = list(map(printable, ids))
     if all_ids:
         with searcher.index.snapshot() as snapshot:
             known += snapshot.ids(snapshot.keys())
-    only_ids = (ids or all_ids) and not (stream.inputs or stream.files_from)
-    return chain(known, () if only_ids else stream.items())
+    if stream.inputs or stream.files_from or not (ids or all_ids or options.wording):
+        return chain(known, stream.items())
+    return iter(known if ids or all_ids else [Line("--wording", 1, dumps(options.name_as_query()))])

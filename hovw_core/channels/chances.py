@@ -29,3 +29,11 @@ class Chances(NamedTuple):
     def of(self, distances: NDArray[Any]) -> Table:
         chances: Table = np.exp(np.interp(distances, self.distances, np.log(self.shares)))
         return chances
+
+    def onto(self, other: "Chances", distances: NDArray[Any]) -> NDArray[np.float32]:
+        """The distances that have the same chances in `other`. Closer than both tables reach,
+        they fall evenly to 0, so that their order is kept."""
+        known = self.shares > max(self.shares[0], other.shares[1])
+        equal = np.interp(np.log(self.shares[known]), np.log(other.shares), other.distances)
+        found = np.interp(distances, np.append(0, self.distances[known]), np.append(0, equal))
+        return np.asarray(found, np.float32)

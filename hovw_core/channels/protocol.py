@@ -81,7 +81,7 @@ class Channel(ABC, Generic[Marks]):
     version = 1  # raise it when `hovw-index upgrade` should describe marks again
     aspects: ClassVar[tuple[str, ...]] = ()  # further names for --channel
     record_fields: ClassVar[tuple[str, ...]] = ()  # those that the descriptor stands for
-    reads_meta: ClassVar[bool] = False  # so a mark is described again when its metadata changes
+    meta_fields: ClassVar[tuple[str, ...]] = ()  # a mark is described again when these change
     least_batch: ClassVar[int] = 1  # marks for which a call of `describe` pays
 
     def __init__(self, setup: Setup) -> None:
@@ -96,6 +96,11 @@ class Channel(ABC, Generic[Marks]):
     def observe(cls, ink: "Ink") -> Record:
         """Record fields that need the picture itself, which only the binarize stage has."""
         return {}
+
+    def of_meta(self, meta: Mapping[str, Any]) -> dict[str, Any]:
+        """The `meta_fields` that a mark has, in whatever letter case."""
+        found = {name.casefold(): value for name, value in meta.items()}
+        return {name: found[name] for name in self.meta_fields if name in found}
 
     @abstractmethod
     def describe(self, records: Sequence[Record]) -> list[bytes | None]:

@@ -23,6 +23,7 @@ def _channel(module: str, name: str) -> type[AnyChannel]:
 
 BUILT_IN = (
     _channel("shape.channel", "Shape"),
+    _channel("wording.channel", "Wording"),
     _channel("paper", "Paper"),
     _channel("colour", "Colour"),
     _channel("deep.dinov2", "Dinov2"),

@@ -67,7 +67,7 @@ class Describer:
         """The entry under other metadata, which some channels describe."""
         pages = list(entry.pages)
         for name, channel in self.channels.items():
-            for number, page in enumerate(pages if channel.reads_meta else ()):
+            for number, page in enumerate(pages if channel.meta_fields else ()):
                 others = dict(page.descriptors)
                 fields = channel.fields(others.pop(name)) if name in others else {}
                 (found,) = channel.describe([fields | {"id": entry.id, "meta": meta or {}}])

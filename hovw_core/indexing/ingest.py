@@ -54,8 +54,9 @@ class Ingest:
     def set_meta(self, stored: Stored, meta: Meta | None) -> None:
         """A mark whose descriptors change gets a new key, as watches need."""
         writer, key = self.writer, stored.key
-        changed = (meta or {}) != _meta_of(stored)
-        if changed and any(channel.reads_meta for channel in self.describer.channels.values()):
+        before, channels = _meta_of(stored), self.describer.channels.values()
+        changed = (meta or {}) != before
+        if changed and any(each.of_meta(meta or {}) != each.of_meta(before) for each in channels):
             (old,) = writer.view().entries([key])
             new = self._as_claimed(self.describer.with_meta(old, meta))
             if new.descriptors != old.descriptors:

@@ -19,6 +19,7 @@ _SETTINGS = {
     "exhaustive": "every mark compared",
     "expand": "widened to marks that resemble the best hits",
     "channel": "ranked by {} alone",
+    "wording": "with the wording “{}”",
     "after_key": "only marks added since the last run",
     "ticked": "a selection of the hits",
     "own": "leaving out marks with {}",

@@ -23,6 +23,10 @@ def _of(kind: type) -> Callable[[Any], bool]:
     return lambda value: isinstance(value, kind)
 
 
+def _texts(*names: str) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, dict) and all(type(value.get(n)) is str for n in names)
+
+
 def _counts(*names: str) -> Callable[[Any], bool]:
     return lambda value: isinstance(value, dict) and all(is_number(value.get(n)) for n in names)
 
@@ -34,8 +38,15 @@ _HIT = {
     **dict.fromkeys(("page", "query_page"), _of(int)),
     **dict.fromkeys(("rank", "distance", "chance"), is_number),
     **dict.fromkeys(("match", "meta", "settings", "query_meta", "query_source"), _of(dict)),
-    "query_notes": _of(list),
     **{name: _counts(*counts) for name, counts in _COUNTS.items()},
+    **dict.fromkeys(("query_notes", "query_read", "by"), _of(list)),
+    "wording": lambda value: (
+        isinstance(value, dict)
+        and isinstance(value.get("matches"), list)
+        and all(map(_texts("query", "mark", "how"), value["matches"]))
+    ),
+    "searched": _counts("marks", "of"),
+    "run": _counts("queries", "failed", "hits"),
     "query_thumbnail": lambda value: (
         isinstance(value, dict) and isinstance(value.get("jpeg"), str) and is_box(value.get("crop"))
     ),

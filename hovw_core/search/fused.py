@@ -1,25 +1,26 @@
 """The usual search: a shortlist from every channel's lanes, ranked by the fused distance."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..channels.protocol import Aim, Floats, Integers, Reason
 from ..channels.registry import AnyChannel
-from ..errors import BadRecordError, OptionError
+from ..errors import BadImageError, OptionError
 from ..index.entries import Entry
 from ..index.selection import Keys, Selection
 from ..index.snapshot import Snapshot, in_batches
 from .expansion import NEIGHBOURS, SEEDS, Neighbours, expanded_distances, kinship
-from .fusion import SHAPE, Fusion
+from .fusion import SHAPE, WORDING, Blend, Distances, Fusion
 from .options import SearchOptions
 from .ranking import Account, Ranking
 from .scoring import Candidates, Scoring, nearest_of_each
 
 HELD_MARKS = 20_000  # up to so many are compared at once, and kept for the next query
 _BATCH = 4000  # more are compared so many at a time
+_SIFTED = 600  # a channel that shortlists more marks sifts them by itself first
 _EXPLAINED = 256  # hits at a time
 _USUAL_MARKS = 96  # that stand for the whole index when a chance is estimated
 _DIGITS = 5  # beyond these, distances are rounding noise
@@ -65,8 +66,9 @@ class FusedRanker:
         channels, aim = self.channels(options)
         pages = query.descriptors
         if not any(channel.name in page for channel in channels for page in pages):
-            names = ", ".join(channel.name for channel in channels)
-            raise BadRecordError(f"the query has nothing to compare; this search needs {names}")
+            names = " or ".join(channel.name for channel in channels)
+            fix = "; run hovw-index upgrade" if WORDING in self.snapshot.outdated else ""
+            raise BadImageError(f"the query has no {names} to compare{fix}")
         asked = Query(pages, channels, aim, self.snapshot.key_of(query.id))
         if options.expand:
             found = self._expanded(asked, options, allowed)
@@ -107,25 +109,37 @@ class FusedRanker:
 
     def _shortlist(self, query: Query, allowed: Selection | None, k: int) -> Keys | None:
         """The marks that lead in any lane; None if that would be most of them."""
-        probes = [
-            probe
+        own = [key for key in [query.own_key] if key and (allowed is None or allowed.mask[key])]
+        probed = [
+            (page, channel, channel.probes(page[channel.name], k, query.aim))
             for page in query.pages
             for channel in query.channels
             if channel.name in page
-            for probe in channel.probes(page[channel.name], k, query.aim)
         ]
-        own = [query.own_key] if query.own_key else []
-        own = [key for key in own if allowed is None or allowed.mask[key]]
-        widening = 1 if probes[1:] else 2
+        widening = 1 if self.snapshot.preset.channel else 2
         while len(self.snapshot.keys(allowed)) > widening * (100 + 5 * k):
-            deeper = (probe._replace(depth=probe.depth * widening) for probe in probes)
-            found = [self.snapshot.nearest(probe, allowed)[1] for probe in deeper]
-            keys = np.unique(np.concatenate([*found, np.array(own, np.int64)], axis=None))
-            exhausted = all(len(best) and (best[:, -1] < 0).all() for best in found)
-            if len(keys := keys[keys > 0]) >= k or (exhausted and len(keys)):
+            found, exhausted = [np.array(own, np.int64)], True
+            for page, channel, probes in probed:
+                deeper = (probe._replace(depth=probe.depth * widening) for probe in probes)
+                best = [self.snapshot.nearest(probe, allowed)[1] for probe in deeper]
+                exhausted &= all((rows[:, -1] < 0).all() for rows in best)
+                keys = np.setdiff1d(np.concatenate(best, axis=None), [-1])
+                if probed[1:] and len(keys) > _SIFTED + 10 * k:
+                    keys = self._sifted(Query([page], [channel], query.aim), keys, 60 + 4 * k)
+                found.append(keys)
+            keys = np.unique(np.concatenate(found))
+            if len(keys) >= k or exhausted:
                 return keys
             widening *= 4
         return None
+
+    def _sifted(self, query: Query, keys: Keys, count: int) -> Keys:
+        """The best by one channel's own estimates, which spares the other channels the rest."""
+        candidates = Candidates(self.snapshot, keys)
+        (estimates,) = (
+            Scoring(query.pages[0], query.channels, candidates, query.aim).estimates().values()
+        )
+        return candidates.keys[np.argsort(estimates, kind="stable")[:count]]
 
     def _scored(self, query: Query, candidates: Candidates, measured: int | None = None) -> _Scored:
         """With `measured`, only so many marks, which lead by their estimates, get a distance."""
@@ -133,25 +147,28 @@ class FusedRanker:
         for number, page in enumerate(query.pages):
             if not any(channel.name in page for channel in query.channels):
                 continue
-            scoring = scorings[number] = Scoring(page, query.channels, candidates, query.aim)
-            estimates = self.fusion.distances(scoring.estimates(), scoring.floor)
+            scoring = Scoring(page, query.channels, candidates, query.aim)
+            usual = partial(self._usual_distances, query, page)
+            blend = Blend(self.fusion, scoring.channels, scoring.floor, usual)
+            scorings[number] = scoring, blend
+            estimates = blend.distances(scoring.estimates())
             chosen = np.flatnonzero(~np.isnan(estimates))
             enough = measured and measured + int((candidates.slots < 0).sum())
             if enough and enough < len(chosen):
                 chosen = np.flatnonzero(estimates <= np.partition(estimates, enough)[enough])
             pages.append(np.full(len(chosen), number))
             positions.append(chosen)
-            distances.append(self.fusion.distances(scoring.distances(chosen), scoring.floor))
+            distances.append(blend.distances(scoring.distances(chosen)))
         page_of, position_of, found = map(np.concatenate, (pages, positions, distances))
         found, keys = found.round(_DIGITS), candidates.keys[position_of]
-        order = nearest_of_each(keys, found, len(pages) > 1 or candidates.slots[-1] < 0)
+        order = nearest_of_each(keys, found, len(pages) > 1 or bool((candidates.slots < 0).any()))
 
         def accounts(shown: Integers) -> list[Account]:
             rows = order[shown]
             given: dict[int, Account] = {}
-            for number, scoring in scorings.items():
+            for number, (scoring, blend) in scorings.items():
                 if len(own := rows[page_of[rows] == number]):
-                    reasons = self._explained(query, number, scoring, position_of[own], found[own])
+                    reasons = _explained(scoring, blend, position_of[own], found[own], query.aim)
                     slots = candidates.slots[position_of[own]].tolist()
                     for row, slot, reason in zip(own.tolist(), slots, reasons, strict=True):
                         given[row] = Account(number, slot, reason)
@@ -159,20 +176,9 @@ class FusedRanker:
 
         return _Scored(keys[order], found[order], accounts)
 
-    def _explained(
-        self, query: Query, page: int, scoring: Scoring, chosen: Integers, fused: Floats
-    ) -> list[Reason]:
-        reasons = scoring.explain(chosen)
-        usual = scoring.distances(chosen[:0])
-        if SHAPE in usual and len(usual) > 1:
-            usual = Scoring(query.pages[page], query.channels, self._usual, query.aim).estimates()
-        elif SHAPE in usual and query.aim.aspect:  # which has no chances of its own
-            fused = np.array([reason["scores"][SHAPE] for reason in reasons], np.float32)
-        chances = self.fusion.chances(fused, usual, scoring.floor)
-        if chances is None:
-            return reasons
-        rounded = (float(f"{chance:.2g}") for chance in chances.tolist())
-        return [{"chance": chance, **why} for chance, why in zip(rounded, reasons, strict=True)]
+    def _usual_distances(self, query: Query, page: Mapping[str, bytes]) -> Distances:
+        looks = [channel for channel in query.channels if channel.name != WORDING]
+        return Scoring(page, looks, self._usual, query.aim).estimates()
 
     @cached_property
     def _usual(self) -> Candidates:
@@ -212,6 +218,21 @@ class FusedRanker:
         if len(kept) > _KEPT_NEIGHBOURHOODS:
             del kept[next(iter(kept))]
         return found
+
+
+def _explained(
+    scoring: Scoring, blend: Blend, chosen: Integers, fused: Floats, aim: Aim
+) -> list[Reason]:
+    reasons = scoring.explain(chosen)
+    if aim.aspect and SHAPE in scoring.channels:  # an aspect has no chances of its own
+        fused = np.array([reason["scores"][SHAPE] for reason in reasons], np.float32)
+    if grounds := blend.grounds(scoring.distances(chosen)):
+        reasons = [{"by": by, **why} for by, why in zip(grounds, reasons, strict=True)]
+    chances = blend.chances(fused)
+    if chances is None:
+        return reasons
+    rounded = (float(f"{chance:.2g}") for chance in chances.tolist())
+    return [{"chance": chance, **why} for chance, why in zip(rounded, reasons, strict=True)]
 
 
 def _in_order(keys: Keys, distances: Floats) -> _Scored:

@@ -1,11 +1,12 @@
-"""From the channels' distances to one distance, and to its chance.
+"""From the channels' distances to one distance, and to its chance. docs/matching.md has the formula.
 
 The weights and the tables of chances are in fusion.json, which benchmarks/fusion.py fits. They are
 used only here, so fitting them again leaves every index as it is.
 """
 
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,68 +19,153 @@ from ..channels.vectors import PREFIX
 from ..index.snapshot import Snapshot
 
 FITTED = Path(__file__).with_name("fusion.json")
-SHAPE = "shape"
+SHAPE, WORDING, BOTH = "shape", "wording", "both"
 
 Distances = Mapping[str, Floats]  # by channel, each (marks,), and NaN where a mark lacks it
 
-_UNRELATED = 1.0  # the distance of a mark that lacks one of the channels that others have
+UNRELATED = 1.0  # the distance of a mark that lacks a channel which others have
+_NOTABLE = 0.02  # the chance under which a ground is named beside a stronger one
+
+
+@dataclass(frozen=True)
+class Either:
+    """A mark is close by its look or by its name, and closer by both. Each ground's distance is
+    scaled, and keeps a little of the other's; the smaller counts."""
+
+    look: float
+    name_beside_look: float
+    look_beside_name: float
+
+    def grounds(self, look: Floats, name: Floats) -> tuple[Floats, Floats]:
+        by_look = self.look * look + self.name_beside_look * name
+        return by_look, name + self.look_beside_name * look
+
+    def __call__(self, look: Floats, name: Floats) -> Floats:
+        return np.minimum(*self.grounds(look, name))
+
+
+@dataclass(frozen=True)
+class Fitted:
+    weights: dict[str, float]
+    either: Either
+    model: str  # the hash of the model that the shape's chances were counted with
+    chances: dict[str, Chances]
 
 
 @cache
-def fitted() -> dict[str, Any]:
-    data: dict[str, Any] = orjson.loads(FITTED.read_bytes())
-    return data
+def fitted() -> Fitted:
+    data = orjson.loads(FITTED.read_bytes())
+    chances = {name: Chances(*np.array(table)) for name, table in data["chances"].items()}
+    return Fitted(data["weights"], Either(**data["either"]), data["model"], chances)
 
 
 class Fusion:
+    """As one index has it."""
+
     def __init__(self, snapshot: Snapshot) -> None:
+        self.fitted = fitted()
         chosen = {PREFIX + name: weight for name, weight in snapshot.settings["vectors"].items()}
-        weights = fitted()["weights"] | chosen
+        weights = self.fitted.weights | chosen
         self.weights: dict[str, float] = {
             name: weights.get(name, float(name.startswith(PREFIX))) for name in snapshot.channels
         }
-        self._shape_chances: Chances | None = None
-        if SHAPE in snapshot.channels:  # a model of the user's own brings its own table
-            table = fitted()["shape_chances"].get(snapshot.state.model, snapshot.model.chances)
-            self._shape_chances = Chances(*np.array(table))
+        self.shape_chances = self.fitted.chances[SHAPE]
+        if SHAPE in snapshot.channels and snapshot.state.model != self.fitted.model:
+            self.shape_chances = Chances(*snapshot.model.chances)
 
-    def distances(self, found: Distances, floor: float) -> Floats:
-        """Other channels multiply the shape's score, which is its distance above `floor`. Without
-        a shape they are averaged. NaN for a mark that has none of the channels."""
-        if len(found) == 1:
-            return next(iter(found.values()))
-        filled = {name: np.nan_to_num(each, nan=_UNRELATED) for name, each in found.items()}
-        if SHAPE in filled:
-            fused = (filled[SHAPE] + floor) * self._factors(filled) - floor * self._least(filled)
+
+class Blend:
+    """The fusion of the channels that one query has.
+
+    All but the wording make up the look. `floor` is the shape's score for a copy, and `usual`
+    gives the query's distances to a sample of the index.
+    """
+
+    def __init__(
+        self,
+        fusion: Fusion,
+        channels: Collection[str],
+        floor: float,
+        usual: Callable[[], Distances],
+    ) -> None:
+        self._fusion, self._floor, self._usual = fusion, floor, usual
+        self._looks = [name for name in channels if name != WORDING]
+        self._named = WORDING in channels
+        self._chances = fusion.fitted.chances
+
+    def distances(self, found: Distances) -> Floats:
+        """NaN for a mark that has none of the channels. With wording, a distance has the same
+        chance as that distance has between shapes."""
+        if not self._named:
+            fused = self._look(found)
+        elif not self._looks:
+            fused = self._chances[WORDING].onto(self._chances[SHAPE], found[WORDING])
         else:
-            fused = np.average([*filled.values()], 0, [self.weights[name] for name in filled])
+            either = self._fusion.fitted.either(*self.on_one_scale(found))
+            fused = self._chances[BOTH].onto(self._chances[SHAPE], either)
         return np.where(np.isnan([*found.values()]).all(axis=0), np.nan, fused).astype(np.float32)
 
-    def chances(self, fused: Floats, usual: Distances, floor: float) -> Table | None:
-        """The share of unrelated marks that come as close, if there is a shape to go by.
+    def chances(self, fused: Floats) -> Table | None:
+        """The share of unrelated marks that come as close. Vectors alone have no such figure."""
+        table = self._chances[SHAPE] if self._named else self._look_chances
+        return table and table.of(fused)
 
-        No table can know the user's vectors. So `usual`, the query's distances to a sample of the
-        index, shows how far their factor follows the shape's score, and how it scatters beside.
-        """
-        if self._shape_chances is None or SHAPE not in usual:
+    def grounds(self, found: Distances) -> list[list[str]] | None:
+        """For each mark, which of "shape" and "wording" make it a hit, the stronger first."""
+        if not self._named:
             return None
-        if len(usual) == 1:
-            return self._shape_chances.of(fused)
-        filled = {name: np.nan_to_num(each, nan=_UNRELATED) for name, each in usual.items()}
-        scores, factors = np.log(filled[SHAPE] + floor), np.log(self._factors(filled))
-        apart = scores - scores.mean()
-        slope = max(0.0, apart @ factors / (apart @ apart + 1e-6))
-        totals = np.log(fused + floor * self._least(filled))[:, None] - (factors - slope * scores)
-        chances: Table = self._shape_chances.of(np.exp(totals / (1 + slope)) - floor).mean(axis=1)
-        return chances
+        if not self._looks:
+            return [[WORDING] for _ in found[WORDING]]
+        look, name = self.on_one_scale(found)
+        by_look, by_name = self._fusion.fitted.either.grounds(look, name)
+        name_leads = np.isnan([found[each] for each in self._looks]).all(axis=0)
+        name_leads |= (by_name < by_look) & ~np.isnan(found[WORDING])
+        both = self._chances[SHAPE].of(np.where(name_leads, look, name)) < _NOTABLE
+        return [
+            [WORDING, SHAPE][:: 1 if leads else -1][: 1 + too]
+            for leads, too in zip(name_leads.tolist(), both.tolist(), strict=True)
+        ]
 
-    def _factors(self, found: Distances) -> Any:
+    def on_one_scale(self, found: Distances) -> tuple[Floats, Floats]:
+        """The distances by look and by name, each as the shape distance of the same chance."""
+        scale, look = self._chances[SHAPE], self._look(found)
+        if self._look_chances and self._look_chances is not scale:
+            look = self._look_chances.onto(scale, look)
+        name = self._chances[WORDING].onto(scale, found[WORDING])
+        return np.nan_to_num(look, nan=UNRELATED), np.nan_to_num(name, nan=UNRELATED)
+
+    def _look(self, found: Distances) -> Any:
+        """Other channels multiply the shape's score. Without a shape they are averaged."""
+        if len(self._looks) == 1:
+            return found[self._looks[0]]
+        filled = {name: np.nan_to_num(found[name], nan=UNRELATED) for name in self._looks}
+        if SHAPE not in filled:
+            return np.average([*filled.values()], 0, [self._fusion.weights[n] for n in filled])
+        return (filled[SHAPE] + self._floor) * self._factors(filled) - self._copy_score
+
+    def _factors(self, found: Mapping[str, Any]) -> Any:
         factors: Any = 1.0
-        for name, distances in found.items():
+        for name in self._looks:
             if name != SHAPE:
-                factors = factors * ((1 + distances) / 2) ** self.weights[name]
+                factors = factors * ((1 + found[name]) / 2) ** self._fusion.weights[name]
         return factors
 
-    def _least(self, found: Distances) -> float:
-        """The factor of a copy."""
-        return float(self._factors(dict.fromkeys(found, np.zeros((), np.float32))))
+    @property
+    def _copy_score(self) -> float:
+        return self._floor * float(self._factors(dict.fromkeys(self._looks, 0.0)))
+
+    @cached_property
+    def _look_chances(self) -> Chances | None:
+        """No table can know the user's vectors. So the sample shows how far their factor follows
+        the shape's score, and how it scatters about that."""
+        table = self._fusion.shape_chances
+        if SHAPE not in self._looks or len(self._looks) == 1:
+            return table if SHAPE in self._looks else None
+        usual = {name: np.nan_to_num(each, nan=UNRELATED) for name, each in self._usual().items()}
+        scores, factors = np.log(usual[SHAPE] + self._floor), np.log(self._factors(usual))
+        apart = scores - scores.mean()
+        slope = max(0.0, apart @ factors / (apart @ apart + 1e-6))
+        scatter = factors - slope * scores
+        fused = np.linspace(0, 1.2 * table.distances[-1], len(table.distances))
+        shapes = np.exp((np.log(fused + self._copy_score)[:, None] - scatter) / (1 + slope))
+        return Chances(fused, table.of(shapes - self._floor).mean(axis=1))

@@ -18,13 +18,29 @@ class Match(TypedDict):
     skewed: bool
 
 
+class Words(TypedDict):
+    query: str
+    mark: str
+    how: str
+
+
+class Wording(TypedDict):
+    query: str
+    query_source: str  # "given" or "read"
+    mark: str
+    source: str
+    matches: list[Words]
+
+
 class Hit(TypedDict, total=False):
     query: Required[str]
     rank: Required[int]
     id: Required[str]
     distance: Required[float]
     chance: float
+    by: list[str]
     match: Match
+    wording: Wording
     scores: dict[str, float]
     cluster: int
     page: int
@@ -38,4 +54,5 @@ class Hit(TypedDict, total=False):
     query_source: dict[str, Any]
     query_meta: dict[str, Any]
     query_notes: list[str]
+    query_read: list[str]
     query_thumbnail: dict[str, Any]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ..errors import OptionError
 from ..imaging.params import parse_region
+from ..limits import MAX_WORDING_CHARACTERS
 
 FORMATS = ("jsonl", "table", "csv", "trec")
 DUPLICATE_DISTANCE = 0.1
@@ -71,13 +72,24 @@ class SearchOptions:
         parse_region,
         "X,Y,W,H",
     )
+    wording: str | None = _option(
+        None, "Search for this name, alone or as the wording of the query image.", str, "TEXT"
+    )
     after_key: int = 0  # only marks added or replaced since the index's `last_key` was this
+
+    def name_as_query(self) -> dict[str, Any]:
+        """The record that stands for a search with no picture."""
+        if self.wording is None:
+            raise OptionError("give a picture, the id of an indexed mark, or the wording")
+        return {"id": self.wording.strip(), "meta": {}}
 
     def __post_init__(self) -> None:
         where = (self.where,) if isinstance(self.where, str) else tuple(self.where)
         object.__setattr__(self, "where", where)
         if self.k is not None and self.k < 1:
             raise OptionError("the number of hits must be at least 1")
+        if self.wording is not None and not 0 < len(self.wording.strip()) <= MAX_WORDING_CHARACTERS:
+            raise OptionError(f"the wording must have 1 to {MAX_WORDING_CHARACTERS:,} characters")
         if self.max_distance is not None and math.isnan(self.max_distance):
             raise OptionError("the largest distance must be a number")
         if self.max_chance is not None and not 0 <= self.max_chance <= 1:

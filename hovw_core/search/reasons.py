@@ -13,18 +13,54 @@ _PARTS = {
     "group": "one element of {}",
     "colour": "one colour of {}",
 }
+_WORDS = {
+    "same": "same wording, {1}",
+    "joined or split": "{} is {}, joined or split",
+    "swapped": "{} is {} in another order",
+    "written out": "{} is {} written another way",
+    "one letter apart": "{} is one letter from {}",
+    "sounds alike": "{} sounds like {}",
+    "contains": "one of {} and {} contains the other",
+    "same start": "{} starts like {}",
+    "same ending": "{} ends like {}",
+    "spelled alike": "{} is spelled much like {}",
+    "same shapes": "lettering of like shapes",
+}
 _LEAST_TURN = 5  # degrees
 _SOME_CHANCE = 2e-3
 
 
 def reason(hit: Mapping[str, Any]) -> str:
-    """Such as "device inside a frame in the query, reversed, turned 90 degrees clockwise".
+    """Such as "device inside a frame in the query, reversed; “SANAFOR” sounds like “ZANAPHOR”".
 
-    Empty for a hit without a `match` or a page.
+    Empty for a hit that says nothing of why.
     """
+    grounds = {
+        "shape": ", ".join(filter(None, _match_in_words(hit.get("match")))),
+        "wording": _wording_in_words(hit.get("wording")),
+    }
     owners = {"query_page": "the query", "page": "this mark"}
     pages = [f"page {hit[name]} of {owner}" for name, owner in owners.items() if hit.get(name)]
-    return ", ".join(filter(None, [*_match_in_words(hit.get("match")), *pages]))
+    why = "; ".join(filter(None, (grounds.get(str(name)) for name in hit.get("by", ["shape"]))))
+    return ", ".join(filter(None, [why, *pages]))
+
+
+def shows_shape(hit: Mapping[str, Any]) -> bool:
+    """Whether the parts in the hit's `match` are a reason for it, and so worth outlining."""
+    return "shape" in hit.get("by", ["shape"])
+
+
+def _wording_in_words(wording: Mapping[str, Any] | None) -> str:
+    if not wording:
+        return ""
+    told = ", and ".join(
+        _WORDS.get(match["how"], "{} and {}").format(f"“{match['query']}”", f"“{match['mark']}”")
+        for match in wording["matches"]
+    )
+    sides = {"query_source": "the query", "source": "this mark"}
+    read = [owner for name, owner in sides.items() if wording.get(name) == "read"]
+    source = f" (as read from {read[0] if len(read) == 1 else 'the pictures'})" if read else ""
+    return told + source if told else ""
 
 
 def _match_in_words(match: Mapping[str, Any] | None) -> list[str]:

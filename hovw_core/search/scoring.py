@@ -64,12 +64,14 @@ class Scoring:
                 found = None if marks is None else channel.compare(query[channel.name], marks, aim)
                 self._compared[channel.name] = places, found
 
-    def comparison(self, channel: str) -> Comparison | None:
-        return self._compared.get(channel, (None, None))[1]
+    @property
+    def channels(self) -> list[str]:
+        return [*self._compared]
 
     @property
     def floor(self) -> float:
-        return (self.comparison(SHAPE) or Comparison).floor
+        _, comparison = self._compared.get(SHAPE, (None, None))
+        return (comparison or Comparison).floor
 
     def estimates(self) -> Distances:
         return {

@@ -13,17 +13,19 @@ import numpy as np
 import orjson
 
 from ..channels.vectors import dimensions_of
+from ..channels.wording.channel import Wording
 from ..errors import BadImageError, HovwError, OptionError
 from ..index.entries import Entry
 from ..index.reader import Reader
 from ..index.snapshot import Snapshot
 from ..indexing.describer import Describer
 from ..inputs.images import ImageSource
+from ..records.jsonl import printable
 from ..records.schema import Record
 from ..runtime.threads import one_blas_thread
 from .context import search_context
 from .fused import FusedRanker
-from .fusion import SHAPE
+from .fusion import SHAPE, WORDING
 from .hits import Hit
 from .options import SearchOptions
 from .ranking import Ranker, Ranking
@@ -56,7 +58,11 @@ class Searcher:
                 if options.expand or (options.whole_only and not snapshot.preset.channel):
                     raise OptionError("--expand and --whole need an index of the default preset")
             channels, _ = self._fused_ranker(snapshot).channels(options)
-            if options.max_chance is not None and SHAPE not in [each.name for each in channels]:
+            names = {each.name for each in channels}
+            if options.wording and WORDING not in snapshot.channels:
+                fix = "; run hovw-index upgrade" if WORDING in snapshot.outdated else ""
+                raise OptionError(f"{snapshot.folder}: the index does not compare wording{fix}")
+            if options.max_chance is not None and not names & {SHAPE, WORDING}:
                 raise OptionError(
                     f"{options.channel} alone has no chance figure; use --max-distance"
                 )
@@ -127,6 +133,11 @@ class Searcher:
     def _hits(
         self, snapshot: Snapshot, query: Entry, options: SearchOptions, indexed: bool = False
     ) -> list[Hit]:
+        if options.wording:
+            own = Wording.meta_fields
+            meta = {n: value for n, value in (query.meta or {}).items() if n.casefold() not in own}
+            meta["wording"] = printable(options.wording)
+            query = Describer.for_queries(snapshot).with_meta(query, meta)
         for descriptors in query.descriptors:
             dimensions_of(descriptors, snapshot.dimensions)
         allowed = snapshot.select(options.where, options.after_key)
@@ -139,6 +150,7 @@ class Searcher:
             "query_source": pages[0].get("source"),
             "query_meta": query.meta,
             "query_notes": pages[0].get("notes"),
+            "query_read": _read(snapshot, query),
         }
         context = search_context(snapshot, options) | _given(about_query)
         hits: list[Hit] = []
@@ -165,6 +177,13 @@ class Searcher:
             }
             hits.append(cast(Hit, hit | _given(about_mark) | context))
         return hits
+
+
+def _read(snapshot: Snapshot, query: Entry) -> list[str]:
+    """The lines that were read from the query's picture."""
+    described = (page[WORDING] for page in query.descriptors if WORDING in page)
+    fields = (snapshot.channels[WORDING].fields(descriptor) for descriptor in described)
+    return [line["text"] for own in fields for line in own.get("lettering", ()) if line["text"]]
 
 
 def _given(fields: dict[str, Any]) -> dict[str, Any]:

@@ -75,7 +75,8 @@ class Watch:
             if known.picture != picture:
                 known = Progress()
             limits = self._options.max_distance, self._options.max_chance, self._rules.exhaustive
-            scope = " ".join(map(str, (snapshot.identity, *limits)))
+            given = [*filter(None, (each.of_meta(meta) for each in snapshot.channels.values()))]
+            scope = " ".join(map(str, (snapshot.identity, *limits, *given)))
             if self._rules.again or known.scope != scope or _is_rolled_back(snapshot, known):
                 known = replace(known, last_key=0, held=[])
 
@@ -146,6 +147,8 @@ def _identify(snapshot: Snapshot, query: Query) -> tuple[str, str, dict[str, Any
     if isinstance(query, ImageSource):
         return query.id, query.digest, query.fields.get("meta") or {}
     if isinstance(query, dict):
+        if not query.keys() & {"stage", "vectors"}:  # only a name
+            return query["id"], _digest(b""), query["meta"]
         digest = query.get("source", {}).get("digest") or _digest(dumps(query | {"meta": {}}))
         return query["id"], digest, query.get("meta", {})
     for mark in _marks(snapshot, [query]):

@@ -16,6 +16,7 @@ from ..index.snapshot import Snapshot
 from ..inputs.images import ImageSource
 from ..pipeline import Settings, advance
 from ..records.jsonl import printable
+from ..records.schema import Record
 from ..report.figures import figure_of
 from ..report.occasion import Occasion, now
 from ..report.writing import render
@@ -63,7 +64,7 @@ class Desk:
         return jpeg
 
     def search(
-        self, query: ImageSource | str, options: SearchOptions, offset: int
+        self, query: ImageSource | Record | str, options: SearchOptions, offset: int
     ) -> dict[str, Any]:
         options = replace(options, k=(options.k or 0) + offset)
         with self._searcher.index.snapshot() as snapshot:

@@ -16,6 +16,7 @@ from starlette.types import ASGIApp
 from ..errors import OptionError
 from ..inputs.images import ImageSource
 from ..limits import MIB
+from ..records.schema import Record
 from ..report import DEFAULT_TITLE
 from ..report.hits import checked_hit
 from ..search.options import SPELLINGS, SearchOptions, Spelling
@@ -72,7 +73,10 @@ class _Api:
 
     async def search(self, request: Request) -> Response:
         options, offset = _options(request.query_params)
-        query = await _image(request) if request.method == "POST" else _id(request)
+        query: ImageSource | Record | str = request.query_params.get("id", "")
+        if request.method == "POST":
+            query = await _image(request)
+        query = query or options.name_as_query()
         return json_response(await _on(self._heavy, self._desk.search, query, options, offset))
 
     async def picture(self, request: Request) -> Response:

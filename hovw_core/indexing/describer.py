@@ -1,6 +1,6 @@
 """From an input to its entry: the remaining stages, and then every channel of an index."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -39,6 +39,7 @@ class Describer:
     clusters: Clusters | None = None
     pictures: bool = True  # whether entries keep them
     region: Box | None = None
+    left_out: Collection[str] = ()  # channels whose descriptors are not needed
 
     @classmethod
     def for_queries(cls, snapshot: Snapshot) -> "Describer":
@@ -133,6 +134,8 @@ class Describer:
         channels = {name: OwnVectors(Setup(name, 1, {}, None)) for name in sorted(named)}
         described: list[dict[str, bytes]] = [{} for _ in flat]
         for name, channel in (channels | dict(self.channels)).items():
+            if name in self.left_out:
+                continue
             for descriptors, found in zip(described, channel.describe(flat), strict=True):
                 if found is not None:
                     descriptors[name] = found

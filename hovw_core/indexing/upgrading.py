@@ -53,11 +53,11 @@ def _describe_again(writer: Writer, batch: Batch) -> None:
         for name, version in state.upgrading.items()
     }
     describer = Describer.for_marks(view)
-    describer = replace(describer, channels={**describer.channels, **newer})
+    channels = {**describer.channels, **newer}
+    describer = replace(describer, channels=channels, left_out=channels.keys() - newer.keys())
     keys = view.keys()[view.keys() > state.upgraded_key]
     marks = (_Mark(*mark) for mark in _stored(view, keys))
-    again = _Again(describer, frozenset(newer))
-    with closing(batch.map(again, marks, len(keys))) as outcomes:
+    with closing(batch.map(_Again(describer), marks, len(keys))) as outcomes:
         for mark, outcome in outcomes:
             if isinstance(outcome, Failure):
                 batch.report(mark.entry.id, outcome.error)
@@ -85,16 +85,19 @@ class _Mark(NamedTuple):
     entry: Entry
     file: ImageSource | None
 
+    @property
+    def held_bytes(self) -> int:
+        return sum(len(page.picture or b"") for page in self.entry.pages)
+
     def loaded(self) -> "_Mark":
         return self._replace(file=self.file and self.file.loaded())
 
 
 @dataclass(frozen=True)
 class _Again:
-    """Gives a mark's pages with the `wanted` channels made anew, and what they came from."""
+    """Gives a mark's pages with the describer's channels made anew, and what they came from."""
 
     describer: Describer
-    wanted: frozenset[str]
 
     def __call__(self, mark: _Mark) -> tuple[str, Sequence[Page]]:
         entry = mark.entry
@@ -122,10 +125,11 @@ class _Again:
         now = orjson.loads(first.fields)
         if any(now[name] != before.get(name) for name in ("crop", "light")):
             return None
-        first = self._merged(old, first)._replace(picture=first.picture or old.picture)
+        first = _merged(old, first)._replace(picture=first.picture or old.picture)
         if len(entry.pages) > 1:
-            return [first, *map(self._merged, entry.pages[1:], further)]
+            return [first, *map(_merged, entry.pages[1:], further)]
         if further:  # of which the first release read none
+            _, *further = replace(self.describer, left_out=()).entry(file).pages
             notes = [note for note in before.get("notes", ()) if "only the first of" not in note]
             fields = {name: value for name, value in before.items() if name != "notes"}
             fields |= {"page": now["page"]} | ({"notes": notes} if notes else {})
@@ -136,9 +140,9 @@ class _Again:
         with suppress(BadImageError, BadRecordError):
             if page.picture:
                 picture = ImageSource.from_bytes(page.picture)
-                return self._merged(page, self.describer.entry(picture).pages[0])
+                return _merged(page, self.describer.entry(picture).pages[0])
         return None
 
-    def _merged(self, old: Page, new: Page) -> Page:
-        made = {name: data for name, data in new.descriptors.items() if name in self.wanted}
-        return old._replace(descriptors=old.descriptors | made)
+
+def _merged(old: Page, new: Page) -> Page:
+    return old._replace(descriptors=old.descriptors | new.descriptors)

@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 
 from .. import limits
 from .items import held_bytes, is_image
-from .worker import Failure, Outcome, Worker, attempt
+from .worker import Failure, Outcome, Together, Worker, attempt_all
 
 __all__ = ["Failure", "Workers", "cpu_count", "ordered_map"]
 
@@ -23,6 +23,7 @@ _IMAGES_WORTH_WORKERS = 100
 # Other work moves to workers once it has kept this process busy for so long.
 _BUSY_SECONDS = 1.5
 _BUSY_SHARE = 0.75
+_TOGETHER = 16  # items that a function which gains by it is given in this process
 _MAX_BATCH_ITEMS = 256
 _MAX_BATCH_BYTES = 8 * limits.MIB
 
@@ -85,7 +86,8 @@ def ordered_map(
 
         pool = DaskPool(_pickled(function), workers.scheduler)
     elif workers.jobs == 1:
-        yield from ((item, attempt(function, item)) for item in remaining)
+        for batch in _batches(remaining, lambda: _size_here(function)):
+            yield from zip(batch, attempt_all(function, batch), strict=True)
         return
     else:
         if workers.jobs is None:
@@ -95,7 +97,9 @@ def ordered_map(
                 return
         pool = _LocalPool(_pickled(function), workers.jobs or cpu_count())
     with closing(pool):
-        yield from _over_pool(pool, remaining)
+        yield from _over_pool(
+            pool, remaining, function.least if isinstance(function, Together) else 1
+        )
 
 
 def _pickled(function: Callable[..., Any]) -> bytes:
@@ -136,11 +140,11 @@ def _until_busy(
     several_cores = cpu_count() > 1
     window_began = 0.0
     busy = 0.0
-    for count, item in enumerate(items):
+    for count, batch in enumerate(_batches(items, lambda: _size_here(function))):
         began = time.thread_time()
-        result = attempt(function, item)
+        results = attempt_all(function, batch)
         busy += time.thread_time() - began
-        yield item, result
+        yield from zip(batch, results, strict=True)
         now = time.monotonic()
         if count and now - window_began < _BUSY_SECONDS:
             continue
@@ -151,19 +155,23 @@ def _until_busy(
     return False
 
 
-def _over_pool(pool: Pool, items: Iterator[Item]) -> Iterator[tuple[Item, Any]]:
+def _size_here(function: Callable[..., Any]) -> int:
+    return max(function.least, _TOGETHER) if isinstance(function, Together) else 1
+
+
+def _over_pool(pool: Pool, items: Iterator[Item], least: int) -> Iterator[tuple[Item, Any]]:
     under_way: deque[tuple[Any, list[Item]]] = deque()
-    batch_size = 1
+    batch_size = least
+    batches = _batches(items, lambda: batch_size)
     input_error = None
     more = True
     while more or under_way:
         if more:
-            batch: list[Item] = []
             try:
-                more = _fill(batch, items, batch_size)
+                batch = next(batches, [])
             except Exception as error:
-                more, input_error = False, error  # What came before it is still delivered.
-            if batch:
+                batch, input_error = [], error
+            if more := bool(batch):
                 images = any(map(is_image, batch))
                 ticket = pool.submit(batch, limits.MAX_IMAGE_SECONDS if images else None)
                 under_way.append((ticket, batch))
@@ -173,21 +181,29 @@ def _over_pool(pool: Pool, items: Iterator[Item]) -> Iterator[tuple[Item, Any]]:
             ticket, batch = under_way.popleft()
             results, seconds = pool.collect(ticket, batch)
             fitting = int(pool.batch_seconds * len(batch) / max(seconds, 1e-6))
-            batch_size = max(1, min(fitting, 2 * batch_size, _MAX_BATCH_ITEMS))
+            batch_size = max(least, min(fitting, 2 * batch_size, _MAX_BATCH_ITEMS))
             yield from zip(batch, results, strict=True)
     if input_error:
         raise input_error
 
 
-def _fill(batch: list[Item], items: Iterator[Item], count: int) -> bool:
-    """Add up to `count` items, and say whether more may follow."""
+def _batches(items: Iterator[Item], count: Callable[[], int]) -> Iterator[list[Item]]:
+    """If the input fails, what came before is still given first."""
+    batch: list[Item] = []
     size = 0
-    for item in items:
-        batch.append(item)
-        size += held_bytes(item)
-        if len(batch) >= count or size >= _MAX_BATCH_BYTES:
-            return True
-    return False
+    try:
+        for item in items:
+            batch.append(item)
+            size += held_bytes(item)
+            if len(batch) >= count() or size >= _MAX_BATCH_BYTES:
+                yield batch
+                batch, size = [], 0
+    except Exception:
+        if batch:
+            yield batch
+        raise
+    if batch:
+        yield batch
 
 
 class _LocalPool:

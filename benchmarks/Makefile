@@ -1,4 +1,5 @@
 # make accuracy DATA=folder    the table in docs/accuracy.md
+# make fusion DATA=folder      the chances, and how the look and the name are fused
 # make model                   the built-in model and the deep channel's whitening
 # Needs hovw with its bench and deep extras, npm, and the DejaVu and Liberation fonts.
 SHELL := bash
@@ -9,7 +10,10 @@ OUT ?= ../build/benchmarks
 ICONIFY := @iconify/json@2.2.562
 CHANNELS := $(abspath ../hovw_core/channels)
 
-.PHONY: accuracy model
+.PHONY: accuracy fusion model
+
+fusion:
+	python fusion.py $(or $(DATA),$(error give DATA=folder)) $(OUT)/fusion
 
 accuracy: $(OUT)/drawings/families.tsv
 	python accuracy.py $(or $(DATA),$(error give DATA=folder)) $(OUT)/accuracy \

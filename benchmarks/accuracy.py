@@ -2,10 +2,12 @@
 
     python benchmarks/accuracy.py DATA WORK [--motifs FOLDER] [--method NAME]... [--task NAME]...
 
-DATA holds brands/, mpeg7/ and vehicles/. WORK keeps records and indexes between runs, so empty it
+DATA holds oppositions/, names/, brands/, mpeg7/ and vehicles/.
+ WORK keeps records and indexes between runs, so empty it
 when the code changes. Each figure is printed, and kept in WORK/accuracy.json.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,6 +27,7 @@ from hovw_core.evaluation.run import Run
 from hovw_core.evaluation.scoring import evaluate
 from hovw_core.index.reader import Reader
 from hovw_core.indexing.describer import Describer
+from hovw_core.metadata.tables import read_table
 from hovw_core.records.jsonl import read_objects
 from hovw_core.runtime.threads import one_blas_thread
 from hovw_core.search.fused import FusedRanker
@@ -67,6 +70,20 @@ class Task:
     metrics: tuple[str, ...]
     by: str | None = None
     count_self: bool = False
+    metadata: Path | None = None
+
+
+def name_pairs(folder: Path) -> Pairs:
+    """A mark with the same wording as the right one is right too."""
+    rows = [row for _, row in read_table(folder / "register.tsv", ["id"]) if "wording" in row]
+    wordings, namesakes = {}, defaultdict(list)
+    for row in rows:
+        wordings[row["id"]] = row["wording"].casefold()
+        namesakes[row["wording"].casefold()].append(row["id"])
+    pairs = (row for _, row in read_table(folder / "pairs.tsv", ["query"]))
+    return Pairs.of(
+        (p["query"], mark) for p in pairs for mark in namesakes[wordings[p["relevant"]]]
+    )
 
 
 def tasks(data: Path, motifs: Path | None) -> dict[str, Task]:
@@ -79,7 +96,18 @@ def tasks(data: Path, motifs: Path | None) -> dict[str, Task]:
     def within(folder: Path, k: int | None, *metrics: str, **more) -> Task:
         return Task(folder, (folder,), lambda: Classes(class_in_name), k, metrics, **more)
 
+    real, names = data / "oppositions", data / "names"
+    disputes = real / "queries", (real / "register",), lambda: Pairs.read(real / "pairs.tsv")
     found = {
+        "oppositions": Task(*disputes, 10, recall),
+        "oppositions-given": Task(*disputes, 10, recall, metadata=real / "wording.tsv"),
+        "names": Task(
+            names / "queries.tsv",
+            (names / "register.tsv",),
+            lambda: name_pairs(names),
+            100,
+            (*recall, "R@100"),
+        ),
         "brands": Task(queries, (register,), pairs, 10, recall, "kind"),
         "reverse": Task(register, (queries,), lambda: pairs().reversed(), 10, recall),
         "altered": Task(
@@ -102,17 +130,19 @@ def tasks(data: Path, motifs: Path | None) -> dict[str, Task]:
 class Bench:
     work: Path
 
-    def records(self, folder: Path, deep: bool) -> Path:
-        path = self.work / f"{folder.name}{'-deep' if deep else ''}.jsonl"
+    def records(self, source: Path, deep: bool, metadata: Path | None) -> Path:
+        kinds = ["deep"] * deep + ["given"] * bool(metadata)
+        path = self.work / f"{'-'.join([source.parent.name, source.stem, *kinds])}.jsonl"
         if not path.exists() and deep:
-            cost_of("hovw-embed", self.records(folder, False), "-o", path)
+            cost_of("hovw-embed", self.records(source, False, metadata), "-o", path)
         elif not path.exists():
+            joined = f"--metadata '{metadata}'" if metadata else ""
             stages = "hovw-shapes | hovw-features | hovw-words | hovw-tree"
-            cost_of(f"hovw-binarize --no-thumbnails '{folder}' | {stages} -o '{path}'")
+            cost_of(f"hovw-binarize --no-thumbnails {joined} '{source}' | {stages} -o '{path}'")
         return path
 
-    def index(self, folders: tuple[Path, ...], deep: bool) -> Path:
-        records = [self.records(folder, deep) for folder in folders]
+    def index(self, task: Task, deep: bool) -> Path:
+        records = [self.records(source, deep, task.metadata) for source in task.marks]
         path = self.work / f"{'+'.join(file.stem for file in records)}.idx"
         if not path.exists():
             cost_of("hovw-index", "build", path, *["--deep"] * deep, *records)
@@ -121,10 +151,10 @@ class Bench:
     @one_blas_thread()
     def run(self, method: Method, task: Task) -> Run:
         options, rankings = replace(method.options, k=task.k), {}
-        with Reader(self.index(task.marks, method.deep)) as index, index.snapshot() as snapshot:
+        with Reader(self.index(task, method.deep)) as index, index.snapshot() as snapshot:
             ranker, describer = FusedRanker(snapshot), Describer.for_queries(snapshot)
             snapshot.channels["shape"].matcher = method.matcher(snapshot.model, method.weights)
-            for _, record in read_objects(self.records(task.queries, method.deep)):
+            for _, record in read_objects(self.records(task.queries, method.deep, task.metadata)):
                 found = ranker.rank(describer.entry(record), options, None)
                 ids = snapshot.ids(found.keys[: task.k])
                 rankings[record["id"]] = list(zip(ids, found.distances.tolist(), strict=False))
@@ -136,7 +166,7 @@ class Bench:
 
 
 def pictures(*folders: Path) -> list[str]:
-    return [str(path) for folder in folders for path in sorted(folder.rglob("*.png"))]
+    return [str(path) for folder in folders for path in sorted(folder.rglob("*.*"))]
 
 
 def measure(bench: Bench, name: str, task: Task) -> dict[str, float]:
@@ -160,6 +190,8 @@ def main(data: Path, work: Path, motifs: Path | None, methods, chosen) -> None:
     known, kept = tasks(data, motifs), work / "accuracy.json"
     for method in methods or [*METHODS, *PEERS]:
         for task in chosen or known:
+            if method in PEERS and task in ("names", "oppositions-given"):
+                continue
             figures = {f"{method} on {task}": measure(Bench(work), method, known[task])}
             click.echo(orjson.dumps(figures))
             earlier = orjson.loads(kept.read_bytes()) if kept.exists() else {}

@@ -18,13 +18,17 @@ class Chances(NamedTuple):
 
     @classmethod
     def counted(cls, distances: NDArray[Any]) -> "Chances":
-        """From many pairs of unrelated marks. Below the closest that can be counted, the share
-        goes on in a straight line of its logarithm."""
+        """From many pairs of unrelated marks."""
         shares = np.geomspace(_FEWEST_PAIRS / len(distances), 1, _ROWS)
-        limits = np.quantile(distances, shares)
-        slope = np.log(shares[_TAIL_ROWS] / shares[0]) / max(limits[_TAIL_ROWS] - limits[0], 1e-3)
-        at_zero = max(shares[0] * np.exp(-slope * limits[0]), 1e-12)
-        return cls(np.array([0.0, *limits]), np.array([at_zero, *shares]))
+        return cls.through(np.quantile(distances, shares), shares)
+
+    @classmethod
+    def through(cls, distances: Table, shares: Table) -> "Chances":
+        """Closer than these, the share goes on in a straight line of its logarithm."""
+        run = max(distances[_TAIL_ROWS] - distances[0], 1e-3)
+        slope = np.log(shares[_TAIL_ROWS] / shares[0]) / run
+        at_zero = max(shares[0] * np.exp(-slope * distances[0]), 1e-12)
+        return cls(np.append(0.0, distances), np.append(at_zero, shares))
 
     def of(self, distances: NDArray[Any]) -> Table:
         chances: Table = np.exp(np.interp(distances, self.distances, np.log(self.shares)))

@@ -45,8 +45,6 @@ _HIT = {
         and isinstance(value.get("matches"), list)
         and all(map(_texts("query", "mark", "how"), value["matches"]))
     ),
-    "searched": _counts("marks", "of"),
-    "run": _counts("queries", "failed", "hits"),
     "query_thumbnail": lambda value: (
         isinstance(value, dict) and isinstance(value.get("jpeg"), str) and is_box(value.get("crop"))
     ),

@@ -1,7 +1,7 @@
 """The tables of facts, which are derived from `marks.meta` so that filters need not scan it."""
 
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
 import orjson
@@ -55,9 +55,10 @@ class FactWriter:
         self._insert(key, orjson.loads(orjson.dumps(meta)))
 
     def delete(self, key: int, meta: dict[str, Any]) -> None:
-        rows, execute = list(self._rows(key, meta)), self._connection.executemany
-        execute(f"DELETE FROM facts WHERE {_ROW} AND bits = ?5", rows)
-        execute(f"UPDATE facts SET bits = bits & ~?5 WHERE {_ROW}", rows)
+        if rows := self._rows(key, meta):
+            execute = self._connection.executemany
+            execute(f"DELETE FROM facts WHERE {_ROW} AND bits = ?5", rows)
+            execute(f"UPDATE facts SET bits = bits & ~?5 WHERE {_ROW}", rows)
 
     def derive(self, index: sqlite3.Connection, only: Collection[str] | None = None) -> None:
         """Store the facts of every mark in `index`, or those of some fields."""
@@ -68,15 +69,18 @@ class FactWriter:
         self._connection.executemany(
             "INSERT INTO facts VALUES (?, ?, ?, ?, ?) "
             "ON CONFLICT (field, kind, value, block) DO UPDATE SET bits = bits | excluded.bits",
-            list(self._rows(key, meta, only)),
+            self._rows(key, meta, only),
         )
 
     def _rows(
         self, key: int, meta: dict[str, Any], only: Collection[str] | None = None
-    ) -> Iterator[tuple[int, int, Value, int, int]]:
+    ) -> list[tuple[int, int, Value, int, int]]:
         block, bit = key // BLOCK, 1 << key % BLOCK
-        for field, (kind, value) in facts(meta, only):
-            yield self._number(field), int(kind), value, block, bit
+        return [
+            (self._number(field), int(kind), value, block, bit)
+            for field, found in facts(meta, only).items()
+            for kind, value in found
+        ]
 
     def _number(self, name: str) -> int:
         if name not in self._fields:

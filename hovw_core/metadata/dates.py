@@ -49,6 +49,7 @@ _SPELLINGS = [
         rf"(?P<m>[a-z]+){_GAP}(?P<d>\d\d?)(?!\d){_GAP}{_YEAR}",
     )
 ]
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _NUMERIC = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?{_YEAR}", re.ASCII)
 _MONTH_SPELLINGS = (
     re.compile(r"(?P<y>\d{4})[-/.](?P<m>\d\d?)", re.ASCII),
@@ -74,6 +75,9 @@ def readings(text: str, expected: bool, last_year: int = 2099) -> dict[str, int]
     Only where a date is `expected` is a count such as 45343 a date, and 26.01.21 no design
     code. A year of two digits is the latest that is not after `last_year`.
     """
+    if _ISO_DAY.fullmatch(text):  # the usual case, many times quicker
+        with suppress(ValueError):
+            return {"": _number(date.fromisoformat(text))}
     text = _WEEKDAY.sub("", without_time(text))
     orders: dict[str, tuple[str, ...]] = {}
     if numeric := _NUMERIC.fullmatch(text):
@@ -108,7 +112,9 @@ def without_time(text: str) -> str:
 def certain_day(text: str, expected: bool) -> int | None:
     """The day, if neither the other dates of its field nor the present year bear on it."""
     day = readings(text, expected).get("")
-    return day if day and day == readings(text, expected, 1999).get("") else None
+    if day and str(day // 10_000) not in text and day != readings(text, expected, 1999).get(""):
+        return None
+    return day
 
 
 def may_be_date(text: str) -> bool:
@@ -163,7 +169,7 @@ class DateColumn:
 
     def iso(self, text: str) -> str:
         """The date in ISO form, or the text unchanged where it has no single reading."""
-        days = self.days(text)
+        days = [] if _ISO_DAY.fullmatch(text) else self.days(text)
         if len(days) != 1:
             return text
         day, time = iso(days[0]), _TIME.search(fold(text))

@@ -14,6 +14,7 @@ class Role(Enum):
     DATE = auto()
     CLASSES = auto()
     DESIGN_CODES = auto()
+    AMOUNT = auto()
     IDENTIFIER = auto()  # never a date, however it looks
     PROSE = auto()  # as a rule too long to keep twice
 
@@ -30,6 +31,7 @@ _ROLES = {
     Role.CLASSES: r"(^|_)(nice|ncl|ic|cl|class(es?|i|ifications?)?|clases?|klassen?)"
     r"(_(numbers?|nos?|codes?))?$|(nice|intl?|international|nizza)(class(es)?|klassen?)$",
     Role.IDENTIFIER: r"(^|_)(id|serial|number|no|registration|file|filename|path|wording)$",
+    Role.AMOUNT: r"(^|_)(fees?|price|costs?|amount|value|score|rate|weight)($|_)",
     Role.PROSE: r"(^|_)(goods|services|description)($|_)",
 }
 _SYNONYMS = (
@@ -69,6 +71,9 @@ def leaves(meta: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
     """Each value of each field, out of its list; nested fields are named like `owner.city`."""
     for name, content in meta.items():
         field = prefix + column_name(name)
+        if isinstance(content, str):
+            yield field, content
+            continue
         for value in content if isinstance(content, list) else [content]:
             if isinstance(value, dict):
                 yield from leaves(value, f"{field}.")

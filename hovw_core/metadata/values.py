@@ -6,7 +6,7 @@ new `VERSION`.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from enum import IntEnum
 from functools import lru_cache
 from typing import Any
@@ -32,34 +32,43 @@ class Kind(IntEnum):
 Fact = tuple[Kind, Value]
 
 _LONG: Fact = Kind.LONG, ""
+# Most values are one of these, and need none of the slower tests.
+_PLAIN = re.compile(
+    r"(?P<number>(?!(18|19|20)[0-9]{6}$)[1-9][0-9]{0,17})|(?!ic|cl|int|nice|ncl)[a-z][^;|:]*[a-z.]"
+)
 _NUMBER = re.compile(r"[-+]?[0-9]{1,18}(\.[0-9]+)?(e[-+][0-9]{2})?")
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(,[1-9][0-9]{2}|,000){1,5}(\.[0-9]+)?")
+# In an amount, or with its thousands marked. Elsewhere 9,25 is a list.
+_DECIMAL_COMMA = re.compile(r"-?([0-9]{1,3}([. ][0-9]{3})+|[0-9]+),[0-9]{1,2}")
 _LIST_OF_NUMBERS = re.compile(r"[0-9.]+([,; |]+[0-9.]+)+")
 _PRINTED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([0-9.]+)""")
 _DESIGN_CODE = re.compile(r"[0-9]{1,2}(\.[0-9]{1,2}){2}")
 
 
-def facts(
-    meta: Mapping[str, Any], only: Collection[str] | None = None
-) -> Iterator[tuple[str, Fact]]:
-    """Each field, or `only` some, with each of its facts, for metadata as JSON gives it."""
-    contents: dict[str, list[str]] = {}
+def facts(meta: Mapping[str, Any], only: Collection[str] | None = None) -> dict[str, list[Fact]]:
+    """The facts of each field, or of `only` some, for metadata as JSON gives it."""
+    found: dict[str, list[Fact]] = {}
+    lengths: dict[str, int] = {}
     for field, value in leaves(meta):
         if only is None or field in only:
-            contents.setdefault(field, []).append(str(value))
-    for field, texts in contents.items():
-        role = role_of(field)
-        if role is Role.PROSE:
-            found = [_LONG] if any(map(str.strip, texts)) else []
-        elif sum(map(len, texts)) <= LONG_TEXT:
-            found = [fact for text in texts for fact in _kept_facts(role, text)]
-        else:
-            found = [
-                _LONG if fact[0] is Kind.TEXT else fact
-                for text in texts
-                for fact in _facts(role, text)
-            ]
-        yield from ((field, fact) for fact in dict.fromkeys(found))
+            text = str(value)
+            lengths[field] = length = lengths.get(field, 0) + len(text)
+            read = _short_facts if length <= LONG_TEXT else _long_facts
+            found.setdefault(field, []).extend(read(field, text))
+    return found
+
+
+@lru_cache(maxsize=50_000)
+def _short_facts(field: str, text: str) -> list[Fact]:
+    role = role_of(field)
+    return _long_facts(field, text) if role is Role.PROSE else _facts(role, fold(text))
+
+
+def _long_facts(field: str, text: str) -> list[Fact]:
+    role = role_of(field)
+    if role is Role.PROSE:
+        return [_LONG] if text.strip() else []
+    return [*{_LONG if fact[0] is Kind.TEXT else fact for fact in _facts(role, fold(text))}]
 
 
 def pieces(text: str) -> list[str]:
@@ -82,21 +91,21 @@ def number(text: str) -> int | float | None:
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
-def _facts(role: Role | None, written: str) -> list[Fact]:
-    text = fold(written)
+def _facts(role: Role | None, text: str) -> list[Fact]:
+    if (role is None or role is Role.IDENTIFIER) and (plain := _PLAIN.fullmatch(text)):
+        return [(Kind.NUMBER, int(text))] if plain["number"] else [(Kind.TEXT, text)]
     if role is Role.CLASSES or role is Role.DESIGN_CODES:
         printed = _printed_list(text)
         cells = [text] if printed is None else printed
         return [fact for cell in cells for fact in _listed_facts(role, cell)]
     if role is not Role.IDENTIFIER and (day := _date_facts(role, text)):
         return day
+    if _DECIMAL_COMMA.fullmatch(text) and (role is Role.AMOUNT or re.search("[. ].*,", text)):
+        text = re.sub("[. ]", "", text).replace(",", ".")
     parts = pieces(text)
     found = [fact for part in parts for fact in _piece_facts(role, part)]
     is_joined = len(parts) > 1 and any(kind is Kind.TEXT for kind, _ in found)
     return [*found, (Kind.TEXT, text)] if is_joined else found
-
-
-_kept_facts = lru_cache(maxsize=50_000)(_facts)
 
 
 def _printed_list(text: str) -> list[str] | None:

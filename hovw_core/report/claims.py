@@ -79,6 +79,9 @@ def cautions(occasion: Occasion, searches: Sequence[Sequence[AnyHit]]) -> Iterat
     if unasked := sum(scope["marks"] == 0 for scope in scopes if scope):
         queries = counted(unasked, "query was", "queries were")
         yield f"{queries} compared with no mark: the index is empty, or none meets the filters."
+    notices = (scope["notices"] for scope in scopes if scope and "notices" in scope)
+    listed = (each for given in notices if isinstance(given, list) for each in given)
+    yield from (f"Filter: {notice}" for notice in dict.fromkeys(map(plain, listed)))
     if not all(scopes):
         yield (
             "Some or all of these hits come from an older release or another program. They do not "

@@ -10,7 +10,10 @@ from .options import SearchOptions
 def search_context(snapshot: Snapshot, options: SearchOptions) -> dict[str, Any]:
     """A hit's `settings` and `searched`. Indexes of the same marks give the same, so no date."""
     allowed = snapshot.select(options.where, options.after_key)
+    searched: dict[str, Any]
     searched = {"marks": snapshot.count if allowed is None else len(allowed), "of": snapshot.count}
+    if allowed is not None and allowed.notices:
+        searched["notices"] = list(allowed.notices)
     if not snapshot.state.complete:
         searched["unfinished"] = True
     return {"settings": _settings(options), "searched": searched}

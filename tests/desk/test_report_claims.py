@@ -75,6 +75,12 @@ def test_any_query_without_hits_keeps_its_picture(kind, built, invoke, marks, re
     assert "compared with no mark" in text
 
 
+def test_a_value_that_no_mark_has_is_named(built, marks, report):
+    query = "hovw-search", built, marks / "key-badge.png", "--where"
+    assert "Filter: classes=9,2: no mark has 2; the nearest" in report(*query, "classes=9,2")
+    assert "no mark has 2; the nearest" in report(*query, "classes=2")
+
+
 def test_a_searched_folder_is_named_and_a_date_can_be_fixed(marks, monkeypatch, report, tmp_path):
     (tmp_path / "logos").mkdir()
     query = shutil.copy(marks / "owl-original.png", "logos")

@@ -200,6 +200,12 @@ def test_a_field_of_any_name_is_typed_by_its_values(holding):
     assert holding("class", "apple", "bell", "7")("~ppl") == [0]
 
 
+def test_an_amount_may_have_a_decimal_comma_or_marked_thousands(holding):
+    amounts = "1250,50", "1.250,50", "1 250,50", "1,250.50", "20,50"
+    assert holding("fee", *amounts)(">25") == [0, 1, 2, 3]
+    assert holding("shelves", "20,50", "20")("=50") == [0]
+
+
 def test_classes_are_read_in_any_spelling(holding, caplog):
     nine = ["['009', '025']", "9/28", "IC 009", "Int. Cl. 9, 16", "7-10", "5 and 9", (9.0,), [[9]]]
     nine += ["IC 009. US 021 023. G & S: 3D printers", "9 - Software; 42 - Hosting", "{9,25}"]

@@ -142,7 +142,7 @@ def main(data: Path, work: Path, out: Path) -> None:
         return {n: ranks(t, right, fused(t, chances, either)) for n, (t, right) in labelled.items()}
 
     def merit(either: Either) -> float:
-        """A smooth stand-in for R@1 and R@10. Brands have ten times the pairs, and a tight limit."""
+        """A smooth stand-in for R@1 and R@10. Brands have the most pairs, and may lose least."""
         soft = {
             name: np.mean(1 / found + 1 / (1 + (found / 10) ** 2))
             for name, found in ranked(either).items()

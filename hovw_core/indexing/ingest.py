@@ -109,7 +109,7 @@ class Ingest:
 
     def _as_claimed(self, entry: Entry) -> Entry:
         """A mark of plain words loses its picture, where its wording is compared instead."""
-        compares_wording = any(channel.reads_meta for channel in self.describer.channels.values())
+        compares_wording = any(channel.meta_fields for channel in self.describer.channels.values())
         if not (compares_wording and is_plain_words(entry.meta or {}) and self._has_picture(entry)):
             return entry
         (page,) = self.describer.entry({"id": entry.id, "meta": entry.meta}).pages

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .api import BuildOptions, Hit, ImageSource, Index, Record, SearchOptions, describe
     from .errors import BadImageError, BadRecordError, HovwError, OptionError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BadImageError",
     "BadRecordError",

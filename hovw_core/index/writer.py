@@ -89,7 +89,11 @@ class Writer:
         self.state.last_key += 1
         self.state.count += 1
         key = self.state.last_key
-        self._set_mark(key, entry.id, entry.pages[0].fields, _packed(entry.meta))
+        row = entry.id, entry.pages[0].fields, _packed(entry.meta)
+        self.connection.execute(
+            "INSERT INTO marks (key, checksum, id, fields, meta) VALUES (?, ?, ?, ?, ?)",
+            (key, mark_checksum(*row), *row),
+        )
         self._store_pages(key, entry.pages, [key])
         if entry.meta:
             self._facts.insert(key, entry.meta)
@@ -122,15 +126,16 @@ class Writer:
             return False
         self._facts.delete(stored.key, orjson.loads(stored.meta or "{}"))
         self._facts.insert(stored.key, meta or {})
-        self._set_mark(stored.key, stored.id, stored.fields, packed)
+        self._update(stored._replace(meta=packed))
         return True
 
     def set_pages(self, stored: Stored, pages: Sequence[Page]) -> Stored:
         """Overwrite what these pages have, under the mark's own key. There may be further pages
         than before. If the mark's rows in the lanes change, `derive_segments` must follow."""
-        self._set_mark(stored.key, stored.id, pages[0].fields, stored.meta)
+        stored = stored._replace(fields=pages[0].fields)
+        self._update(stored)
         self._store_pages(stored.key, pages, self._slots(stored.key))
-        return stored._replace(fields=pages[0].fields)
+        return stored
 
     def add_channel(self, name: str, version: int) -> None:
         self.state.channels[name] = version
@@ -188,9 +193,11 @@ class Writer:
                 self._segments().append(lane, rows, int(keys[0]), int(keys[-1]), len(keys))
             self._rows.clear()
 
-    def _set_mark(self, key: int, mark_id: str, fields: bytes, meta: bytes | None) -> None:
-        row = key, mark_id, mark_checksum(mark_id, fields, meta), fields, meta
-        self.connection.execute("REPLACE INTO marks VALUES (?, ?, ?, ?, ?)", row)
+    def _update(self, mark: Stored) -> None:
+        self.connection.execute(
+            "UPDATE marks SET checksum = ?, fields = ?, meta = ? WHERE key = ?",
+            (mark_checksum(mark.id, mark.fields, mark.meta), mark.fields, mark.meta, mark.key),
+        )
 
     def _slots(self, key: int) -> list[int]:
         query = "SELECT slot FROM pages WHERE key = ? ORDER BY slot DESC"

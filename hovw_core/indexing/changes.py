@@ -77,7 +77,10 @@ def remove(
     """Remove the named marks, and those that meet all of `where`, in one transaction."""
     with updating(folder, wait) as writer:
         view = writer.view()
-        selected = view.ids(view.keys(view.select(where))) if where else []
+        chosen = view.select(where)
+        if chosen and chosen.notices and len(chosen) == view.count:
+            raise OptionError("that would remove every mark, by a value that none of them has")
+        selected = [] if chosen is None else view.ids(chosen.keys)
         spelled = (view.ids([view.key_of(name) or 0])[0] or name for name in ids)
         for mark_id in dict.fromkeys(chain(selected, spelled)):
             failed_once = writer.clear_failures([mark_id])

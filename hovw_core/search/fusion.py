@@ -29,15 +29,15 @@ _NOTABLE = 0.02  # the chance under which a ground is named beside a stronger on
 
 @dataclass(frozen=True)
 class Either:
-    """A mark is close by its look or by its name, and closer by both. Each ground's distance is
-    scaled, and keeps a little of the other's; the smaller counts."""
+    """A mark is close by its look or by its name, and closer by both. Each ground's distance grows
+    a little with the other's, and the smaller counts. So only a copy of the picture is at 0."""
 
     look: float
     name_beside_look: float
     look_beside_name: float
 
     def grounds(self, look: Floats, name: Floats) -> tuple[Floats, Floats]:
-        by_look = self.look * look + self.name_beside_look * name
+        by_look = look * (self.look + self.name_beside_look * name)
         return by_look, name + self.look_beside_name * look
 
     def __call__(self, look: Floats, name: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Answering many queries, against an index or a mere folder of images."""
 
+import logging
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ from .hits import Hit
 from .options import SearchOptions
 from .searcher import Searcher
 
+log = logging.getLogger("hovw")
+
 Result = TypeVar("Result")
 
 
@@ -26,6 +29,10 @@ def searcher_for(path: Path, batch: Batch) -> Iterator[Searcher]:
     """A searcher of the index at `path`, or of a temporary index of the images there."""
     if is_index(path) or holds_index_files(path) or not path.exists():
         with Reader(path) as index:
+            with index.snapshot(searchable=False) as snapshot:
+                if snapshot.outdated:
+                    lacking = ", ".join(snapshot.outdated)
+                    log.info("%s: run hovw-index upgrade for this release's %s", path, lacking)
             yield Searcher(index)
         return
     if path.is_file() and has_image_suffix(str(path)):

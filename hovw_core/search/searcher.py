@@ -44,7 +44,8 @@ class Searcher:
         self._paper: Ranker | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Searcher, (self.index.folder.absolute(),)
+        with self.index.snapshot(searchable=False) as snapshot:
+            return _reopened, (self.index.folder.absolute(), _age(snapshot))
 
     def check(self, options: SearchOptions) -> None:
         """Raise now what would otherwise be raised for every query."""
@@ -124,9 +125,6 @@ class Searcher:
             self._fused, self._paper = FusedRanker(snapshot), None
             if not snapshot.state.complete:
                 log.warning("%s: the build has not finished, so marks are missing", snapshot.folder)
-            if snapshot.outdated:
-                lacking = ", ".join(snapshot.outdated)
-                log.info("%s: run hovw-index upgrade for today's %s", snapshot.folder, lacking)
         return self._fused
 
     @one_blas_thread()
@@ -177,6 +175,20 @@ class Searcher:
             }
             hits.append(cast(Hit, hit | _given(about_mark) | context))
         return hits
+
+
+def _age(snapshot: Snapshot) -> tuple[str, str, int]:
+    return snapshot.state.changed, snapshot.identity, snapshot.generation
+
+
+def _reopened(folder: Path, age: tuple[str, str, int]) -> Searcher:
+    """In a worker, which on another machine may see a stale copy of the index."""
+    searcher = Searcher(folder)
+    with searcher.index.snapshot(searchable=False) as snapshot:
+        (changed, identity, generation), found = age, _age(snapshot)
+    if found[2] < generation if found[1] == identity else found[0] < changed:
+        raise HovwError(f"{folder}: a worker sees an older copy of the index; bring it up to date")
+    return searcher
 
 
 def _read(snapshot: Snapshot, query: Entry) -> list[str]:

@@ -10,7 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
 
-from .errors import OptionError
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import BadImageError, OptionError
 from .imaging.params import BinarizeParams
 from .index import checking, reader
 from .indexing import changes
@@ -36,8 +39,9 @@ if TYPE_CHECKING:
 
 __all__ = ["BuildOptions", "Hit", "ImageSource", "Index", "Record", "SearchOptions", "describe"]
 
-Input: TypeAlias = "PathLike | bytes | Image | ImageSource | Record"
+Input: TypeAlias = "PathLike | bytes | Image | NDArray[Any] | ImageSource | Record"
 Inputs: TypeAlias = "Input | Iterable[Input]"
+_DEPTHS = ((), (1,), (3,), (4,))
 OnError = Callable[[str, Exception], None]
 
 
@@ -191,11 +195,35 @@ def _one(given: Input) -> ImageSource | Record:
     if isinstance(given, dict):
         check_record(given)
         return ImageSource.from_record(given) if given.get("stage") == SOURCE_STAGE else given
+    if isinstance(given, np.ndarray):
+        given = _as_image(given)
     if not isinstance(given, bytes):
         tiff = io.BytesIO()
         given.save(tiff, "TIFF", exif=given.getexif())
         given = tiff.getvalue()
     return ImageSource.from_bytes(given, ImageSource.from_bytes(given).digest)
+
+
+def _as_image(pixels: NDArray[Any]) -> "Image":
+    """Grey, RGB or RGBA; of bytes, 16-bit levels, truth values or fractions of white."""
+    from PIL.Image import fromarray
+
+    is_fraction = (
+        pixels.dtype.kind in "bf" and pixels.size and 0 <= pixels.min() <= pixels.max() <= 1
+    )
+    if is_fraction or pixels.dtype == np.uint16:
+        pixels = np.rint(pixels * (255 if is_fraction else 1 / 257)).astype(np.uint8)
+    if (
+        pixels.dtype != np.uint8
+        or not pixels.size
+        or pixels.ndim < 2
+        or pixels.shape[2:] not in _DEPTHS
+    ):
+        raise BadImageError(
+            f"an array of {pixels.dtype} with the shape {pixels.shape} is no image; give (height, "
+            "width) or (height, width, 3 or 4) of uint8, uint16, or floats from 0 to 1"
+        )
+    return fromarray(pixels[:, :, 0] if pixels.shape[2:] == (1,) else pixels)
 
 
 def _items(inputs: Inputs, metadata: PathLike | None = None) -> Iterator[Item]:
@@ -205,7 +233,9 @@ def _items(inputs: Inputs, metadata: PathLike | None = None) -> Iterator[Item]:
             for warning in table.warnings():
                 logging.getLogger("hovw").warning("%s", warning)
         return
-    several = isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes | dict)
+    several = isinstance(inputs, Iterable) and not isinstance(
+        inputs, str | bytes | dict | np.ndarray
+    )
     for number, given in enumerate(cast("Iterable[Input]", inputs if several else [inputs]), 1):
         if isinstance(given, str | os.PathLike):
             yield from open_marks([given])

@@ -1,59 +1,39 @@
-"""The usual search: a shortlist from every channel's lanes, ranked by the fused distance."""
+"""The usual ranker: the fused distance, and on request expansion and the searcher's feedback."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, lru_cache, partial
-from typing import NamedTuple
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
-from ..channels.protocol import Aim, Floats, Integers, Reason
+from ..channels.protocol import Aim, Floats
 from ..channels.registry import AnyChannel
 from ..errors import BadImageError, OptionError
 from ..index.entries import Entry
 from ..index.selection import Keys, Selection
 from ..index.snapshot import Snapshot, in_batches
 from .expansion import NEIGHBOURS, SEEDS, Neighbours, expanded_distances, kinship
-from .fusion import SHAPE, WORDING, Blend, Distances, Fusion
+from .feedback import judged_keys, with_feedback
+from .finder import HELD_MARKS, Finder, Query, Scored, in_order
+from .fusion import UNRELATED, WORDING
 from .options import SearchOptions
 from .ranking import Account, Ranking
-from .scoring import Candidates, Scoring, nearest_of_each
+from .scoring import Candidates
 
-HELD_MARKS = 20_000  # up to so many are compared at once, and kept for the next query
-_BATCH = 4000  # more are compared so many at a time
-_SIFTED = 600  # a channel that shortlists more marks sifts them by itself first
 _EXPLAINED = 256  # hits at a time
-_USUAL_MARKS = 96  # that stand for the whole index when a chance is estimated
-_DIGITS = 5  # beyond these, distances are rounding noise
 _KEPT_NEIGHBOURHOODS = 50_000
-
-
-class Query(NamedTuple):
-    pages: Sequence[Mapping[str, bytes]]  # each one's descriptors
-    channels: Sequence[AnyChannel]  # those that count
-    aim: Aim
-    own_key: int | None = None  # of the mark with the query's id, which no shortlist may lose
-
-
-class _Scored(NamedTuple):
-    """Nearest first."""
-
-    keys: Keys
-    distances: Floats
-    accounts: Callable[[Integers], list[Account]] | None = None
 
 
 class FusedRanker:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.fusion = Fusion(snapshot)
-        self._held: tuple[Keys, Candidates] | None = None
+        self.finder = Finder(snapshot)
         self._neighbourhoods: dict[tuple[int, Aim, str | None], Neighbours] = {}
 
     def channels(self, options: SearchOptions) -> tuple[list[AnyChannel], Aim]:
         """Those that take part in such a search."""
-        known = self.snapshot.channels
+        known, weights = self.snapshot.channels, self.finder.fusion.weights
         if options.channel is None:
-            return [known[n] for n in known if self.fusion.weights[n]], Aim(options.whole_only)
+            return [known[n] for n in known if weights[n]], Aim(options.whole_only)
         for name, channel in known.items():
             if options.channel in (name, *channel.aspects):
                 aspect = None if options.channel == name else options.channel
@@ -64,16 +44,15 @@ class FusedRanker:
 
     def rank(self, query: Entry, options: SearchOptions, allowed: Selection | None) -> Ranking:
         channels, aim = self.channels(options)
-        pages = query.descriptors
-        if not any(channel.name in page for channel in channels for page in pages):
+        asked = Query(query.descriptors, channels, aim, self.snapshot.key_of(query.id))
+        if not asked.is_comparable:
             names = " or ".join(channel.name for channel in channels)
             fix = "; run hovw-index upgrade" if WORDING in self.snapshot.outdated else ""
             raise BadImageError(f"the query has no {names} to compare{fix}")
-        asked = Query(pages, channels, aim, self.snapshot.key_of(query.id))
-        if options.expand:
-            found = self._expanded(asked, options, allowed)
+        if options.like or options.unlike:
+            found = self._with_feedback(asked, options, allowed)
         else:
-            found = self._nearest(asked, allowed, options.k, options.exhaustive)
+            found = self._found(asked, options, allowed)
         size = min(options.k or _EXPLAINED, _EXPLAINED)
 
         @lru_cache(2)
@@ -81,136 +60,77 @@ class FusedRanker:
             shown = np.arange(number * size, min((number + 1) * size, len(found.keys)))
             if found.accounts:
                 return found.accounts(shown)
-            again = self._scored(asked, Candidates(self.snapshot, found.keys[shown]))
-            order = np.argsort(again.keys)
-            assert again.accounts
-            return again.accounts(order[np.searchsorted(again.keys[order], found.keys[shown])])
+            return self._accounts(asked, found.keys[shown])
 
         return Ranking(found.keys, found.distances, lambda at: accounts(at // size)[at % size])
 
-    def _nearest(
-        self, query: Query, allowed: Selection | None, k: int | None, exhaustive: bool = False
-    ) -> _Scored:
-        """At least the `k` nearest marks."""
-        everyone = self.snapshot.keys(allowed)
-        only_vectors = self.snapshot.preset.channel is None and len(everyone) <= HELD_MARKS
-        if k and not (exhaustive or only_vectors):
-            keys = self._shortlist(query, allowed, k)
-            if keys is not None:
-                return self._scored(query, Candidates(self.snapshot, keys), 20 + 2 * k)
-        measured = k and 200 + 10 * k
-        if len(everyone) <= HELD_MARKS:
-            if self._held is None or self._held[0] is not everyone:
-                self._held = everyone, Candidates(self.snapshot, everyone)
-            return self._scored(query, self._held[1], measured)
-        batches = (Candidates(self.snapshot, keys) for keys in in_batches(everyone, _BATCH))
-        found = [self._scored(query, batch, measured)[:2] for batch in batches]
-        return _in_order(*map(np.concatenate, zip(*found, strict=True)))
+    def _found(self, query: Query, options: SearchOptions, allowed: Selection | None) -> Scored:
+        if options.expand:
+            return self._expanded(query, options, allowed)
+        return self.finder.nearest(query, allowed, options.k, options.exhaustive)
 
-    def _shortlist(self, query: Query, allowed: Selection | None, k: int) -> Keys | None:
-        """The marks that lead in any lane; None if that would be most of them."""
-        own = [key for key in [query.own_key] if key and (allowed is None or allowed.mask[key])]
-        probed = [
-            (page, channel, channel.probes(page[channel.name], k, query.aim))
-            for page in query.pages
-            for channel in query.channels
-            if channel.name in page
-        ]
-        widening = 1 if self.snapshot.preset.channel else 2
-        while len(self.snapshot.keys(allowed)) > widening * (100 + 5 * k):
-            found, exhausted = [np.array(own, np.int64)], True
-            for page, channel, probes in probed:
-                deeper = (probe._replace(depth=probe.depth * widening) for probe in probes)
-                best = [self.snapshot.nearest(probe, allowed)[1] for probe in deeper]
-                exhausted &= all((rows[:, -1] < 0).all() for rows in best)
-                keys = np.setdiff1d(np.concatenate(best, axis=None), [-1])
-                if probed[1:] and len(keys) > _SIFTED + 10 * k:
-                    keys = self._sifted(Query([page], [channel], query.aim), keys, 60 + 4 * k)
-                found.append(keys)
-            keys = np.unique(np.concatenate(found))
-            if len(keys) >= k or exhausted:
-                return keys
-            widening *= 4
-        return None
-
-    def _sifted(self, query: Query, keys: Keys, count: int) -> Keys:
-        """The best by one channel's own estimates, which spares the other channels the rest."""
-        candidates = Candidates(self.snapshot, keys)
-        (estimates,) = (
-            Scoring(query.pages[0], query.channels, candidates, query.aim).estimates().values()
+    def _accounts(self, query: Query, keys: Keys) -> list[Account]:
+        """A mark that came in through another may share no channel with the query."""
+        again = self.finder.scored(query, Candidates(self.snapshot, keys))
+        assert again.accounts
+        given = dict(
+            zip(again.keys.tolist(), again.accounts(np.arange(len(again.keys))), strict=True)
         )
-        return candidates.keys[np.argsort(estimates, kind="stable")[:count]]
+        return [given.get(key) or Account(0, key, {}) for key in keys.tolist()]
 
-    def _scored(self, query: Query, candidates: Candidates, measured: int | None = None) -> _Scored:
-        """With `measured`, only so many marks, which lead by their estimates, get a distance."""
-        pages, scorings, positions, distances = [], {}, [], []
-        for number, page in enumerate(query.pages):
-            if not any(channel.name in page for channel in query.channels):
-                continue
-            scoring = Scoring(page, query.channels, candidates, query.aim)
-            usual = partial(self._usual_distances, query, page)
-            blend = Blend(self.fusion, scoring.channels, scoring.floor, usual)
-            scorings[number] = scoring, blend
-            estimates = blend.distances(scoring.estimates())
-            chosen = np.flatnonzero(~np.isnan(estimates))
-            enough = measured and measured + int((candidates.slots < 0).sum())
-            if enough and enough < len(chosen):
-                chosen = np.flatnonzero(estimates <= np.partition(estimates, enough)[enough])
-            pages.append(np.full(len(chosen), number))
-            positions.append(chosen)
-            distances.append(blend.distances(scoring.distances(chosen)))
-        page_of, position_of, found = map(np.concatenate, (pages, positions, distances))
-        found, keys = found.round(_DIGITS), candidates.keys[position_of]
-        order = nearest_of_each(keys, found, len(pages) > 1 or bool((candidates.slots < 0).any()))
+    def _with_feedback(
+        self, query: Query, options: SearchOptions, allowed: Selection | None
+    ) -> Scored:
+        liked, unliked = (judged_keys(self.snapshot, ids) for ids in (options.like, options.unlike))
+        members = [query, *(self._as_query(key, query) for key in liked)]
+        members = [member for member in members if member.is_comparable]
+        deeper = replace(options, k=options.k and 3 * options.k + len(unliked))
+        found = [self._found(member, deeper, allowed) for member in members]
+        keys = np.setdiff1d(np.concatenate([each.keys for each in found]), unliked)
+        if not len(keys):
+            return Scored(keys, np.empty(0, np.float32))
+        batches = [Candidates(self.snapshot, some) for some in in_batches(keys, HELD_MARKS)]
 
-        def accounts(shown: Integers) -> list[Account]:
-            rows = order[shown]
-            given: dict[int, Account] = {}
-            for number, (scoring, blend) in scorings.items():
-                if len(own := rows[page_of[rows] == number]):
-                    reasons = _explained(scoring, blend, position_of[own], found[own], query.aim)
-                    slots = candidates.slots[position_of[own]].tolist()
-                    for row, slot, reason in zip(own.tolist(), slots, reasons, strict=True):
-                        given[row] = Account(number, slot, reason)
-            return [given[row] for row in rows.tolist()]
+        def distances(member: Query) -> Floats:
+            return self.finder.scored_in_batches(member, batches).distances_of(keys, UNRELATED)
 
-        return _Scored(keys[order], found[order], accounts)
+        if options.expand:
+            near = [each.distances_of(keys, UNRELATED) for each in found]
+        else:
+            near = [*map(distances, members)]
+        others = (self._as_query(key, query) for key in unliked)
+        far = [distances(other) for other in others if other.is_comparable]
+        return in_order(keys, with_feedback(near, far))
 
-    def _usual_distances(self, query: Query, page: Mapping[str, bytes]) -> Distances:
-        looks = [channel for channel in query.channels if channel.name != WORDING]
-        return Scoring(page, looks, self._usual, query.aim).estimates()
+    def _as_query(self, key: int, like: Query) -> Query:
+        pages = self.snapshot.entries([key], pictures=False)[0].descriptors
+        return like._replace(pages=pages, own_key=key)
 
-    @cached_property
-    def _usual(self) -> Candidates:
-        keys = self.snapshot.keys()
-        return Candidates(self.snapshot, keys[:: max(1, len(keys) // _USUAL_MARKS)])
-
-    def _expanded(self, query: Query, options: SearchOptions, allowed: Selection | None) -> _Scored:
+    def _expanded(self, query: Query, options: SearchOptions, allowed: Selection | None) -> Scored:
         """The graph is always the whole index's: a filter only chooses among the results."""
-        seeds = Neighbours(*self._nearest(query, None, SEEDS)[:2])
+        seeds = Neighbours(*self.finder.nearest(query, None, SEEDS)[:2])
         if not len(seeds.keys):
-            return _Scored(*seeds)
+            return Scored(*seeds)
         kin, shared = kinship(seeds, lambda key: self._neighbours(key, query, options.channel))
         others, farther = seeds
         if allowed is not None or options.exhaustive or (options.k or np.inf) > SEEDS:
-            others, farther, _ = self._nearest(query, allowed, options.k, options.exhaustive)
+            others, farther, _ = self.finder.nearest(query, allowed, options.k, options.exhaustive)
         wanted = kin if allowed is None else kin[allowed.mask[kin]]
         if len(wanted):
-            near, direct, _ = self._scored(query, Candidates(self.snapshot, wanted))
+            near, direct, _ = self.finder.scored(query, Candidates(self.snapshot, wanted))
             apart = ~np.isin(others, near)
             others, farther = np.append(near, others[apart]), np.append(direct, farther[apart])
         flow = dict(zip(kin.tolist(), shared.tolist(), strict=True))
         shares = np.array([flow.get(key, 0.0) for key in others.tolist()])
-        return _in_order(others, expanded_distances(farther, shares))
+        return in_order(others, expanded_distances(farther, shares))
 
     def _neighbours(self, key: int, like: Query, channel: str | None) -> Neighbours:
         """An lru_cache of a method would make a cycle, and keep old snapshots in memory."""
         kept, name = self._neighbourhoods, (key, like.aim, channel)
         found = kept.pop(name, None)
         if found is None:
-            pages = self.snapshot.entries([key], pictures=False)[0].descriptors
-            keys, distances, _ = self._nearest(
-                like._replace(pages=pages, own_key=None), None, NEIGHBOURS + 1
+            keys, distances, _ = self.finder.nearest(
+                self._as_query(key, like), None, NEIGHBOURS + 1
             )
             others = np.flatnonzero(keys != key)[:NEIGHBOURS]
             found = Neighbours(keys[others], distances[others])
@@ -218,23 +138,3 @@ class FusedRanker:
         if len(kept) > _KEPT_NEIGHBOURHOODS:
             del kept[next(iter(kept))]
         return found
-
-
-def _explained(
-    scoring: Scoring, blend: Blend, chosen: Integers, fused: Floats, aim: Aim
-) -> list[Reason]:
-    reasons = scoring.explain(chosen)
-    if aim.aspect and SHAPE in scoring.channels:  # an aspect has no chances of its own
-        fused = np.array([reason["scores"][SHAPE] for reason in reasons], np.float32)
-    if grounds := blend.grounds(scoring.distances(chosen)):
-        reasons = [{"by": by, **why} for by, why in zip(grounds, reasons, strict=True)]
-    chances = blend.chances(fused)
-    if chances is None:
-        return reasons
-    rounded = (float(f"{chance:.2g}") for chance in chances.tolist())
-    return [{"chance": chance, **why} for chance, why in zip(rounded, reasons, strict=True)]
-
-
-def _in_order(keys: Keys, distances: Floats) -> _Scored:
-    order = nearest_of_each(keys, distances, repeats=False)
-    return _Scored(keys[order], distances[order])

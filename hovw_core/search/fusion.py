@@ -67,7 +67,10 @@ class Fusion:
         chosen = {PREFIX + name: weight for name, weight in snapshot.settings["vectors"].items()}
         weights = self.fitted.weights | chosen
         self.weights: dict[str, float] = {
-            name: weights.get(name, float(name.startswith(PREFIX))) for name in snapshot.channels
+            name: weights.get(
+                name, float(name.startswith(PREFIX) or name == snapshot.preset.channel)
+            )
+            for name in snapshot.channels
         }
         self.shape_chances = self.fitted.chances[SHAPE]
         if SHAPE in snapshot.channels and snapshot.state.model != self.fitted.model:

@@ -38,6 +38,7 @@ class Hit(TypedDict, total=False):
     id: Required[str]
     distance: Required[float]
     chance: float
+    grade: str
     by: list[str]
     match: Match
     wording: Wording

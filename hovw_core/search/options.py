@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ..errors import OptionError
 from ..imaging.params import parse_region
-from ..limits import MAX_WORDING_CHARACTERS
+from ..limits import MAX_JUDGED, MAX_WORDING_CHARACTERS
 
 FORMATS = ("jsonl", "table", "csv", "trec")
 DUPLICATE_DISTANCE = 0.1
@@ -75,6 +75,16 @@ class SearchOptions:
     wording: str | None = _option(
         None, "Search for this name, alone or as the wording of the query image.", str, "TEXT"
     )
+    like: Sequence[str] = _option(
+        (), "Find more marks like this indexed one too. May be repeated.", str, "ID", repeats=True
+    )
+    unlike: Sequence[str] = _option(
+        (),
+        "Leave out this mark, and lower those like it. May be repeated.",
+        str,
+        "ID",
+        repeats=True,
+    )
     after_key: int = 0  # only marks added or replaced since the index's `last_key` was this
 
     def name_as_query(self) -> dict[str, Any]:
@@ -84,8 +94,13 @@ class SearchOptions:
         return {"id": self.wording.strip(), "meta": {}}
 
     def __post_init__(self) -> None:
-        where = (self.where,) if isinstance(self.where, str) else tuple(self.where)
-        object.__setattr__(self, "where", where)
+        for name in (name for name, spelling in SPELLINGS.items() if spelling.repeats):
+            given = getattr(self, name)
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
+        if both := set(self.like) & set(self.unlike):
+            raise OptionError(f'"{min(both)}" is both liked and unliked')
+        if len(self.like) + len(self.unlike) > MAX_JUDGED:
+            raise OptionError(f"at most {MAX_JUDGED} marks may be liked or unliked")
         if self.k is not None and self.k < 1:
             raise OptionError("the number of hits must be at least 1")
         if self.wording is not None and not 0 < len(self.wording.strip()) <= MAX_WORDING_CHARACTERS:

@@ -24,11 +24,13 @@ from ..records.jsonl import printable
 from ..records.schema import Record
 from ..runtime.threads import one_blas_thread
 from .context import search_context
+from .feedback import judged_keys
 from .fused import FusedRanker
 from .fusion import SHAPE, WORDING
 from .hits import Hit
 from .options import SearchOptions
 from .ranking import Ranker, Ranking
+from .reasons import likeness
 
 log = logging.getLogger("hovw")
 
@@ -56,8 +58,11 @@ class Searcher:
             if not snapshot.preset.finds_parts:
                 if options.max_chance is not None:
                     raise OptionError("--max-chance needs an index of the default preset")
+                if snapshot.preset.learns_words and (options.like or options.unlike):
+                    raise OptionError("--like and --unlike need an index of the default preset")
                 if options.expand or (options.whole_only and not snapshot.preset.channel):
                     raise OptionError("--expand and --whole need an index of the default preset")
+            judged_keys(snapshot, (*options.like, *options.unlike))
             channels, _ = self._fused_ranker(snapshot).channels(options)
             names = {each.name for each in channels}
             if options.wording and WORDING not in snapshot.channels:
@@ -151,12 +156,15 @@ class Searcher:
             "query_read": _read(snapshot, query),
         }
         context = search_context(snapshot, options) | _given(about_query)
+        counted = (channel.name for channel in self._fused_ranker(snapshot).channels(options)[0])
+        asked = {name for descriptors in query.descriptors for name in descriptors}
+        context["searched"]["channels"] = [name for name in counted if name in asked]
         hits: list[Hit] = []
         for position, distance, mark in _in_order(snapshot, ranking, query.id, options):
             page, slot, fields = ranking.account(position)
             if options.max_chance is not None and fields.get("chance", 1) > options.max_chance:
                 # Only in these cases may a farther mark have a lower chance.
-                if options.expand or options.channel or pages[1:]:
+                if any((options.expand, options.channel, options.like, options.unlike, pages[1:])):
                     continue
                 break
             ours, theirs = pages[page], next(p for p in snapshot.pages(mark) if p["slot"] == slot)
@@ -168,6 +176,7 @@ class Searcher:
                     for name, owner in (("query_box", ours), ("box", theirs))
                 }
             about_mark = {
+                "grade": likeness(hit),
                 "page": theirs.get("page"),
                 "query_page": ours.get("page"),
                 "digest": mark.get("source", {}).get("digest"),

@@ -29,4 +29,4 @@ def small_segments(monkeypatch):
     """Inverted files, and the shortlist, from a few hundred marks."""
     monkeypatch.setattr(compaction, "FLAT_VECTORS", 200)
     monkeypatch.setattr("hovw_core.index.writer.COMMIT_MARKS", 100)
-    monkeypatch.setattr("hovw_core.search.fused.HELD_MARKS", 0)
+    monkeypatch.setattr("hovw_core.search.finder.HELD_MARKS", 0)

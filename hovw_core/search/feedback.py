@@ -1,0 +1,31 @@
+"""Ranking by a query together with the marks that the searcher liked and did not like."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..channels.protocol import Floats
+from ..errors import OptionError
+from ..index.snapshot import Snapshot
+from ..records.jsonl import printable
+
+_PUSH = 0.5  # of the distance by which a mark is nearer to an unliked one than to any that is liked
+
+
+def judged_keys(snapshot: Snapshot, ids: Sequence[str]) -> list[int]:
+    keys = {name: snapshot.key_of(printable(name)) for name in ids}
+    if missing := [name for name, key in keys.items() if key is None]:
+        raise OptionError(f'no mark "{missing[0]}" in the index, to like or unlike')
+    return [key for key in keys.values() if key is not None]
+
+
+def with_feedback(near: Sequence[Floats], far: Sequence[Floats]) -> Floats:
+    """From the marks' distances to the query and each liked mark, and to each unliked mark.
+
+    A mark gains by being close to any that is wanted, and more by being close to all of them.
+    """
+    nearest = np.min(near, axis=0)
+    distances: Floats = (nearest + np.mean(near, axis=0)) / 2
+    if far:
+        distances += _PUSH * np.maximum(nearest - np.min(far, axis=0), 0)
+    return distances.round(5)

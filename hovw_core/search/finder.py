@@ -1,0 +1,173 @@
+"""A query's nearest marks: a shortlist from every channel's lanes, by the fused distance."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..channels.protocol import Aim, Floats, Integers, Reason
+from ..channels.registry import AnyChannel
+from ..index.selection import Keys, Selection
+from ..index.snapshot import Snapshot, in_batches
+from .fusion import SHAPE, WORDING, Blend, Distances, Fusion
+from .ranking import Account
+from .scoring import Candidates, Scoring, nearest_of_each
+
+HELD_MARKS = 20_000  # up to so many are compared at once, and kept for the next query
+_BATCH = 4000  # more are compared so many at a time
+_SIFTED = 600  # a channel that shortlists more marks sifts them by itself first
+_USUAL_MARKS = 96  # that stand for the whole index when a chance is estimated
+_DIGITS = 5  # beyond these, distances are rounding noise
+
+
+class Query(NamedTuple):
+    pages: Sequence[Mapping[str, bytes]]  # each one's descriptors
+    channels: Sequence[AnyChannel]  # those that count
+    aim: Aim
+    own_key: int | None = None  # of the mark with the query's id, which no shortlist may lose
+
+    @property
+    def is_comparable(self) -> bool:
+        return any(channel.name in page for channel in self.channels for page in self.pages)
+
+
+class Scored(NamedTuple):
+    """Nearest first."""
+
+    keys: Keys
+    distances: Floats
+    accounts: Callable[[Integers], list[Account]] | None = None  # of the marks at these positions
+
+    def distances_of(self, keys: Keys, missing: float) -> Floats:
+        known = dict(zip(self.keys.tolist(), self.distances.tolist(), strict=True))
+        return np.array([known.get(key, missing) for key in keys.tolist()], np.float32)
+
+
+class Finder:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.fusion = Fusion(snapshot)
+        self._held: tuple[Keys, Candidates] | None = None
+
+    def nearest(
+        self, query: Query, allowed: Selection | None, k: int | None, exhaustive: bool = False
+    ) -> Scored:
+        """At least the `k` nearest marks."""
+        everyone = self.snapshot.keys(allowed)
+        only_vectors = self.snapshot.preset.channel is None and len(everyone) <= HELD_MARKS
+        if k and not (exhaustive or only_vectors):
+            keys = self._shortlist(query, allowed, k)
+            if keys is not None:
+                return self.scored(query, Candidates(self.snapshot, keys), 20 + 2 * k)
+        measured = k and 200 + 10 * k
+        if len(everyone) <= HELD_MARKS:
+            if self._held is None or self._held[0] is not everyone:
+                self._held = everyone, Candidates(self.snapshot, everyone)
+            return self.scored(query, self._held[1], measured)
+        batches = (Candidates(self.snapshot, keys) for keys in in_batches(everyone, _BATCH))
+        return self.scored_in_batches(query, batches, measured)
+
+    def scored_in_batches(
+        self, query: Query, batches: Iterable[Candidates], measured: int | None = None
+    ) -> Scored:
+        found = [self.scored(query, batch, measured)[:2] for batch in batches]
+        return in_order(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _shortlist(self, query: Query, allowed: Selection | None, k: int) -> Keys | None:
+        """The marks that lead in any lane; None if that would be most of them."""
+        own = [key for key in [query.own_key] if key and (allowed is None or allowed.mask[key])]
+        probed = [
+            (page, channel, channel.probes(page[channel.name], k, query.aim))
+            for page in query.pages
+            for channel in query.channels
+            if channel.name in page
+        ]
+        widening = 1 if self.snapshot.preset.channel else 2
+        while len(self.snapshot.keys(allowed)) > widening * (100 + 5 * k):
+            found, exhausted = [np.array(own, np.int64)], True
+            for page, channel, probes in probed:
+                deeper = (probe._replace(depth=probe.depth * widening) for probe in probes)
+                best = [self.snapshot.nearest(probe, allowed)[1] for probe in deeper]
+                exhausted &= all((rows[:, -1] < 0).all() for rows in best)
+                keys = np.setdiff1d(np.concatenate(best, axis=None), [-1])
+                if probed[1:] and len(keys) > _SIFTED + 10 * k:
+                    keys = self._sifted(Query([page], [channel], query.aim), keys, 60 + 4 * k)
+                found.append(keys)
+            keys = np.unique(np.concatenate(found))
+            if len(keys) >= k or exhausted:
+                return keys
+            widening *= 4
+        return None
+
+    def _sifted(self, query: Query, keys: Keys, count: int) -> Keys:
+        """The best by one channel's own estimates, which spares the other channels the rest."""
+        candidates = Candidates(self.snapshot, keys)
+        (estimates,) = (
+            Scoring(query.pages[0], query.channels, candidates, query.aim).estimates().values()
+        )
+        return candidates.keys[np.argsort(estimates, kind="stable")[:count]]
+
+    def scored(self, query: Query, candidates: Candidates, measured: int | None = None) -> Scored:
+        """With `measured`, only so many marks, which lead by their estimates, get a distance."""
+        pages, scorings, positions, distances = [], {}, [], []
+        for number, page in enumerate(query.pages):
+            if not any(channel.name in page for channel in query.channels):
+                continue
+            scoring = Scoring(page, query.channels, candidates, query.aim)
+            usual = partial(self._usual_distances, query, page)
+            blend = Blend(self.fusion, scoring.channels, scoring.floor, usual)
+            scorings[number] = scoring, blend
+            estimates = blend.distances(scoring.estimates())
+            chosen = np.flatnonzero(~np.isnan(estimates))
+            enough = measured and measured + int((candidates.slots < 0).sum())
+            if enough and enough < len(chosen):
+                chosen = np.flatnonzero(estimates <= np.partition(estimates, enough)[enough])
+            pages.append(np.full(len(chosen), number))
+            positions.append(chosen)
+            distances.append(blend.distances(scoring.distances(chosen)))
+        page_of, position_of, found = map(np.concatenate, (pages, positions, distances))
+        found, keys = found.round(_DIGITS), candidates.keys[position_of]
+        order = nearest_of_each(keys, found, len(pages) > 1 or bool((candidates.slots < 0).any()))
+
+        def accounts(shown: Integers) -> list[Account]:
+            rows = order[shown]
+            given: dict[int, Account] = {}
+            for number, (scoring, blend) in scorings.items():
+                if len(own := rows[page_of[rows] == number]):
+                    reasons = _explained(scoring, blend, position_of[own], found[own], query.aim)
+                    slots = candidates.slots[position_of[own]].tolist()
+                    for row, slot, reason in zip(own.tolist(), slots, reasons, strict=True):
+                        given[row] = Account(number, slot, reason)
+            return [given[row] for row in rows.tolist()]
+
+        return Scored(keys[order], found[order], accounts)
+
+    def _usual_distances(self, query: Query, page: Mapping[str, bytes]) -> Distances:
+        looks = [channel for channel in query.channels if channel.name != WORDING]
+        return Scoring(page, looks, self._usual, query.aim).estimates()
+
+    @cached_property
+    def _usual(self) -> Candidates:
+        keys = self.snapshot.keys()
+        return Candidates(self.snapshot, keys[:: max(1, len(keys) // _USUAL_MARKS)])
+
+
+def _explained(
+    scoring: Scoring, blend: Blend, chosen: Integers, fused: Floats, aim: Aim
+) -> list[Reason]:
+    reasons = scoring.explain(chosen)
+    if aim.aspect and SHAPE in scoring.channels:  # an aspect has no chances of its own
+        fused = np.array([reason["scores"][SHAPE] for reason in reasons], np.float32)
+    if grounds := blend.grounds(scoring.distances(chosen)):
+        reasons = [{"by": by, **why} for by, why in zip(grounds, reasons, strict=True)]
+    chances = blend.chances(fused)
+    if chances is None:
+        return reasons
+    rounded = (float(f"{chance:.2g}") for chance in chances.tolist())
+    return [{"chance": chance, **why} for chance, why in zip(rounded, reasons, strict=True)]
+
+
+def in_order(keys: Keys, distances: Floats) -> Scored:
+    order = nearest_of_each(keys, distances, repeats=False)
+    return Scored(keys[order], distances[order])

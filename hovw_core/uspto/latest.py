@@ -1,7 +1,7 @@
 """The latest version of each record, held in a temporary file so that memory stays flat."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import orjson
@@ -13,10 +13,21 @@ Fields = dict[str, Any]
 
 
 class Latest:
-    """From (key, version, fields). Versions compare as text; of equal ones the last read wins."""
+    """From (key, version, fields). Versions compare as text; of equal ones the last read wins.
 
-    def __init__(self, versions: Iterable[tuple[str, str, Fields]]) -> None:
+    With `version_of` they come from the fields instead, and only for a key that recurs.
+    """
+
+    def __init__(
+        self,
+        versions: Iterable[tuple[str, str, Fields]],
+        version_of: Callable[[Fields], str] | None = None,
+    ) -> None:
         self._database = sqlite3.connect("")
+        is_later = "excluded.version >= version"
+        if version_of:
+            self._database.create_function("dated", 1, lambda data: version_of(orjson.loads(data)))
+            is_later = "dated(excluded.fields) >= dated(fields)"
         try:
             self._database.executescript(
                 "PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000;"
@@ -25,7 +36,7 @@ class Latest:
             self._database.executemany(
                 "INSERT INTO records VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET "
                 "version = excluded.version, fields = excluded.fields "
-                "WHERE excluded.version >= version",
+                f"WHERE {is_later}",
                 ((key, version, dumps(fields)) for key, version, fields in versions),
             )
         except sqlite3.Error as error:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
+from ..limits import MAX_WORDINGS
 from ..metadata.versions import VERSION_FIELD, is_plain_words, version_key
 from ..records.schema import Record
 from .bulk import APPLICATIONS, iso_date, iso_day, read_bulk, serial_number, text
@@ -41,7 +42,7 @@ class Marks:
 
     def __init__(self, paths: Iterable[str]) -> None:
         self.unnumbered = 0
-        self._latest = Latest(self._versions(paths))
+        self._latest = Latest(self._versions(paths), version_key)
 
     def __len__(self) -> int:
         return len(self._latest)
@@ -69,7 +70,7 @@ class Marks:
             for case, issued in read_bulk(path, APPLICATIONS):
                 meta = describe(case, iso_day(issued[:8]))
                 if "serial" in meta:
-                    yield meta["serial"], version_key(meta), meta
+                    yield meta["serial"], "", meta
                 else:
                     self.unnumbered += 1
 
@@ -85,7 +86,7 @@ def describe(case: Element, extracted: str | None) -> Fields:
         "serial": serial_number(case),
         "registration": serial_number(case, "registration-number"),
         "wording": text(header, "mark-identification"),
-        "pseudo_mark": [part for part in dict.fromkeys(respellings) if part],
+        "pseudo_mark": [part for part in dict.fromkeys(respellings) if part][: MAX_WORDINGS - 1],
         "description": " ".join(statements["DM"]),
         "goods": "\n".join(statements["GS"]),
         "kind": _KINDS.get(drawing, "other"),
@@ -111,7 +112,7 @@ def _statements(case: Element) -> dict[str, list[str]]:
     """Goods and services, pseudo marks and descriptions, by the start of their type code."""
     found: dict[str, list[str]] = {"GS": [], "PM": [], "DM": []}
     for statement in _entries(case, "case-file-statements"):
-        texts = found.get(text(statement, "type-code")[:2])
+        texts = found.get(statement.findtext("type-code", "").lstrip()[:2])
         if texts is not None and (said := text(statement, "text")) and said not in texts:
             texts.append(said)
     return found

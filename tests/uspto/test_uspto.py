@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from bulk_files import applications, case, counts, entry, lines, proceedings, write, zipped
 
+from hovw_core.limits import MAX_WORDINGS
 from hovw_core.metadata.joining import Metadata
 from hovw_core.metadata.versions import CASE_FIELDS
 from hovw_core.uspto import bulk
@@ -55,6 +56,12 @@ def test_dead_codes_are_dead_unless_they_may_revive(invoke):
     xml = applications(*(case(code, code) for code in codes))
     found = lines(invoke("hovw-uspto", "marks", input=xml))
     assert [int(line["id"]) for line in found if line["meta"]["status"] == "dead"] == dead
+
+
+def test_pseudo_marks_never_exceed_what_an_index_takes(invoke):
+    xml = applications(case(1).replace("KAFAY", "; ".join(f"CAFE {n}" for n in range(50))))
+    (line,) = lines(invoke("hovw-uspto", "marks", input=xml))
+    assert len([line["meta"]["wording"], *line["meta"]["pseudo_mark"]]) == MAX_WORDINGS
 
 
 def test_a_later_version_may_withdraw_any_field_of_a_case_file(invoke):

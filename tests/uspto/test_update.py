@@ -28,11 +28,11 @@ def days(marks):
     )
     typed = case(TYPED, drawing="4000", day=20250102).replace("KAFAY", "SANAFOR")
     return [
-        day(1, [abandoned, case(LATE)], {REVIVED: "fox", EARLY: "owl"}),
+        day(1, [abandoned, case(LATE)], {REVIVED: "fox", EARLY: "owl", TYPED: "bolt"}),
         day(
             2,
             [case(REVIVED, 616, day=20250102), case(EARLY), typed],
-            {REVIVED: "key", TYPED: "bolt"},
+            {REVIVED: "key"},
         ),
         day(3, [case(BARE)], {LATE: "leaf"}),
     ]
@@ -79,6 +79,12 @@ def test_a_folder_of_downloads_and_a_repeat_that_changes_nothing(invoke, marks, 
     invoke("hovw-index", "metadata", "idx", write("own.csv", f"id,client\n{REVIVED},Acme\n"))
     assert "5 unchanged" in invoke("hovw-uspto", "update", "idx", "in", "-v").stderr
     assert register(invoke)[REVIVED]["meta"]["client"] == "Acme"
+
+
+def test_a_word_mark_is_found_by_its_pseudo_mark(invoke, days):
+    update(invoke, *days[1])
+    (hit,) = lines(invoke("hovw-search", "idx", "--wording", "SANAFORE", "-k", 1))
+    assert hit["id"] == str(TYPED)
 
 
 def test_a_mark_whose_image_is_damaged_is_kept(invoke, days):

@@ -16,6 +16,7 @@ class Disputes:
     marks: list[bytes]
     queries: list[bytes | None]  # None where a picture has no wording
     right: list[np.ndarray]  # for each query, positions in `marks`; may be empty
+    groups: np.ndarray  # for each query, a number that those with one right answer share
 
 
 def table(path: Path) -> list[list[str]]:
@@ -42,6 +43,7 @@ def word_marks(data: Path) -> Disputes:
         [pack([text]) for text in register.values()],
         [pack([asked[query]]) for query, _ in pairs],
         [np.flatnonzero(folded == register[mark].casefold()) for _, mark in pairs],
+        np.unique([mark for _, mark in pairs], return_inverse=True)[1],
     )
 
 
@@ -63,6 +65,7 @@ def oppositions(data: Path, given: bool, lettering: tuple[Path, ...] = ()) -> Di
         list(marks.values()),
         [describe(query) for query, _ in pairs],
         [np.flatnonzero(kept == Path(mark).name) for _, mark in pairs],
+        np.unique([mark for _, mark in pairs], return_inverse=True)[1],
     )
 
 

@@ -31,7 +31,9 @@ def report(disputes: Disputes) -> None:
         related.append(found[right].min(initial=1))
     threshold = np.quantile(np.concatenate(unrelated), FALSE_ALERTS)
     caught = np.mean(np.array(related) < threshold)
-    possible = np.mean([bool(q and len(r)) for q, r in zip(disputes.queries, disputes.right, strict=True)])
+    possible = np.mean(
+        [bool(q and len(r)) for q, r in zip(disputes.queries, disputes.right, strict=True)]
+    )
     click.echo(
         f"{disputes.name}: {recalls(ranks)}  watch {caught:.3f} below {threshold:.3f}"
         f"  both have wording {possible:.3f}"

@@ -19,6 +19,7 @@ from scipy.special import expit
 
 from hovw_core.channels.wording.letters import Names, parse, word_hash
 from hovw_core.channels.wording.model import SOUND, SPELLING, WEIGHTS, Model
+from hovw_core.channels.wording.overlap import pair_rarities
 from hovw_core.channels.wording.scoring import Query, distances
 from hovw_core.channels.wording.shortlist import rows, scan
 from hovw_core.channels.wording.surprise import count_runs
@@ -63,11 +64,14 @@ GUESSES = {
     "second": (2.5, 1),
     "spelling": (1, 0.4),
     "sound": (0.7, 0.3),
+    "pairs": (12, 5),
+    "sound_pairs": (5, 5),
+    "blend": (0.5, 0.3),
     "query_length": (0, 1),
     "mark_length": (0, 1),
     "spoken": (2, 0),
     "read": (0, 1),
-    "outranked": (4, 0),
+    "outranked": (4, 2),
     "middle": (20, 0),
     "spread": (6, 0),
 }
@@ -103,7 +107,13 @@ def counted(names: list[str]) -> Model:
     common = np.array(sorted((n, key) for key, n in counts.items() if n >= FEWEST_NAMES))
     runs = [count_runs(word for words in view for word in words) for view in views]
     hashes, totals = common[:, 1].astype(np.uint32), common[:, 0].astype(np.uint16)
-    return Model(np.zeros(1, WEIGHTS), hashes, totals, *runs)
+    return Model(
+        np.zeros(1, WEIGHTS),
+        hashes,
+        totals,
+        *runs,
+        np.array([pair_rarities(view) for view in views]),
+    )
 
 
 def weighted(model: Model, steps: np.ndarray) -> Model:
@@ -166,7 +176,9 @@ def improved(cases: list[Case], model: Model, steps: np.ndarray) -> np.ndarray:
     """One round: take the scores as linear in the weights, and move, not too far, to their best."""
     free = np.flatnonzero(LEEWAY)
     start = scores(cases, weighted(model, steps))
-    nudged = [scores(cases, weighted(model, steps + NUDGE * unit)) for unit in np.eye(len(steps))[free]]
+    nudged = [
+        scores(cases, weighted(model, steps + NUDGE * unit)) for unit in np.eye(len(steps))[free]
+    ]
     slopes = (np.stack(nudged, axis=-1) - start[..., None]) / NUDGE
     sizes = np.array([len(case.disputes.marks) for case in cases], np.float32)
 
@@ -177,7 +189,9 @@ def improved(cases: list[Case], model: Model, steps: np.ndarray) -> np.ndarray:
         return value, np.tensordot(gradient, slopes, 2) + there + move
 
     moved = steps.copy()
-    moved[free] += minimize(objective, np.zeros(len(free)), jac=True, options={"maxiter": 25}, method="L-BFGS-B").x
+    moved[free] += minimize(
+        objective, np.zeros(len(free)), jac=True, options={"maxiter": 25}, method="L-BFGS-B"
+    ).x
     return moved
 
 

@@ -35,7 +35,7 @@ WEIGHTS = np.dtype(
             *("first", "starts_inside_one", "starts_inside_both", "known_head"),
             *("last", "ends_inside_one", "ends_inside_both", "known_tail", "leftover", "second"),
             # The whole.
-            *("spelling", "sound", "query_length", "mark_length"),
+            *("spelling", "sound", "pairs", "sound_pairs", "blend", "query_length", "mark_length"),
             *("spoken", "read", "outranked", "middle", "spread"),
         )
     ]
@@ -60,6 +60,7 @@ class Model:
     # Common runs of letters, as `count_runs` gives them: (2, n), keys above counts.
     spelling_runs: NDArray[np.uint32]
     sound_runs: NDArray[np.uint32]
+    pairs: NDArray[np.float16]  # the `pair_rarities` of each view
 
     @cached_property
     def hash(self) -> str:
@@ -76,6 +77,10 @@ class Model:
         table = np.zeros(1 << SLOT_BITS, np.uint16)
         table[used] = entries[::-1][last]
         return table
+
+    @cached_property
+    def rarities(self) -> NDArray[np.float32]:
+        return self.pairs.astype(np.float32)
 
     @cached_property
     def likeness(self) -> NDArray[np.float32]:
@@ -104,7 +109,7 @@ class Model:
         return cls(**load_arrays(KIND, data))
 
 
-_TABLES = ("word_hashes", "word_counts", "spelling_runs", "sound_runs")
+_TABLES = ("word_hashes", "word_counts", "spelling_runs", "sound_runs", "pairs")
 
 
 @cache

@@ -11,6 +11,7 @@ from .alignment import STRETCH, align
 from .descriptor import OUTRANKED, READ, SPOKEN, WORD_BYTES, WORD_START
 from .letters import Bytes, Names, Records, letters_of, parse
 from .model import SOUND, SPELLING, Model, builtin_model
+from .overlap import overlaps
 from .surprise import surprises
 from .words import ALPHABET
 
@@ -53,14 +54,23 @@ class Query:
     def compare(self, marks: Names) -> Comparison:
         asked, model = self.parsed.names, self.model
         stretches = np.zeros((len(asked), 2, len(marks.names), 2), STRETCH)
+        scores = np.zeros((len(asked), len(marks.names)), np.float32)
         for view in (SPELLING, SOUND):
             letters = letters_of(marks, view, model)
             firsts, lengths = (marks.names[field][:, view].copy() for field in ("first", "length"))
-            for name, found in zip(asked, stretches[:, view], strict=True):
+            for name, found, score in zip(asked, stretches[:, view], scores, strict=True):
                 own = slice(name["first"][view], name["first"][view] + name["length"][view])
                 query = self.letters[view][own], self.worth[view][own]
                 align(*query, letters, firsts, lengths, model.likeness[view], model.weights, found)
-        scores, found = np.empty((2, len(asked), len(marks.names)), np.float32)
+                score += model.weights[0]["sound_pairs" if view else "pairs"] * overlaps(
+                    query[0],
+                    letters,
+                    firsts,
+                    lengths,
+                    model.rarities[view],
+                    model.weights[0]["blend"],
+                )
+        found = np.empty_like(scores)
         _combine(*self.parsed, *marks, stretches, model.weights, scores, found)
         return Comparison(scores, found, stretches, marks.names["owner"])
 
@@ -96,7 +106,12 @@ def _combine(
         own = _discount(query, w) + w["query_length"] * np.log(query["length"][0])
         certain = _is_certain(asked_data, query)
         for column, name in enumerate(names):
-            score = -own - _discount(name, w) - w["mark_length"] * np.log(name["length"][0])
+            score = (
+                scores[row, column]
+                - own
+                - _discount(name, w)
+                - w["mark_length"] * np.log(name["length"][0])
+            )
             for turn in range(2):
                 score += w["spelling"] * stretches[row, SPELLING, column, turn]["score"]
                 score += w["sound"] * stretches[row, SOUND, column, turn]["score"]

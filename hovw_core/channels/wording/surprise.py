@@ -12,18 +12,18 @@ from numpy.typing import NDArray
 from ...runtime.jit import kernel
 from .words import CODES
 
-ORDER = 4
+ORDER = 6
 MOST_SURPRISE = 6.0
 
 # Rarer runs are forgotten, and so many are taken from the counts of the others.
-_DISCOUNT = 2
+_DISCOUNT = 3
 _SMOOTHING = 20
 _WORD_EDGE = CODES
-_BASE = CODES + 2
+_BASE, _MASK = 0x01000193, 0xFFFFFFFF
 
 
 def count_runs(words: Iterable[bytes]) -> NDArray[np.uint32]:
-    """(2, n): the keys of the common runs of letters, ascending, above their counts."""
+    """(2, n): the hashes of the common runs of letters, ascending, above their counts."""
     counts: Counter[int] = Counter()
     for word, times in Counter(words).items():
         codes = (_WORD_EDGE, *word)
@@ -31,7 +31,7 @@ def count_runs(words: Iterable[bytes]) -> NDArray[np.uint32]:
         for start in range(len(codes)):
             key = 0
             for code in codes[start : start + ORDER]:
-                key = key * _BASE + code + 1
+                key = (key * _BASE + code + 1) & _MASK
                 counts[key] += times
     kept = sorted((key, count - _DISCOUNT) for key, count in counts.items() if count > _DISCOUNT)
     return np.array(kept, np.uint32).T.copy()
@@ -47,10 +47,10 @@ def surprises(letters: NDArray[np.void], runs: NDArray[np.uint32]) -> NDArray[np
             start = at
         chance, context, power = 1 / CODES, 0, 1
         for before in range(at - 1, max(at - ORDER, start - 2) - 1, -1):
-            run = _count(context * _BASE + letters[at]["code"] + 1, runs)
+            run = _count((context * _BASE + letters[at]["code"] + 1) & _MASK, runs)
             chance = (run + _SMOOTHING * chance) / (_count(context, runs) + _SMOOTHING)
-            context += power * (1 + (letters[before]["code"] if before >= start else _WORD_EDGE))
-            power *= _BASE
+            code = letters[before]["code"] if before >= start else _WORD_EDGE
+            context, power = (context + power * (code + 1)) & _MASK, power * _BASE & _MASK
         found[at] = min(-np.log(chance), MOST_SURPRISE)
     return found
 

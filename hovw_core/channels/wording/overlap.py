@@ -51,7 +51,7 @@ def overlaps(
         previous = _EDGE
         for place in range(first, first + length):
             letter = source[place]
-            code = np.int64(letter["code"])
+            code = int(letter["code"])
             for turn in range(2 if letter["ends"] else 1):
                 pair = code * _BASE + _EDGE if turn else previous * _BASE + code
                 if seen[pair] <= name:

@@ -30,17 +30,20 @@ class Colour(CosineChannel):
 
     @classmethod
     def observe(cls, ink: "Ink") -> Record:
-        pixels = np.atleast_3d(ink.pixels)
-        counted = ink.mask[_SAMPLE] + (max(ink.background) - min(ink.background) > _TINT) > 0
-        sample = pixels[_SAMPLE][counted] if counted.any() else pixels[ink.mask > 0]
+        pixels = ink.pixels.reshape(*ink.mask.shape, -1)
+        tinted = max(ink.background) - min(ink.background) > _TINT
+        sample = pixels[_SAMPLE].reshape(-1, pixels.shape[2])
+        sample = sample if tinted else sample.compress(ink.mask[_SAMPLE].ravel(), axis=0)
+        sample = sample if len(sample) else pixels[ink.mask > 0]
         bins = sample[:, 0] >> 6
         if sample.shape[1] == 3:
             bins = bins << 4 | sample[:, 1] >> 6 << 2 | sample[:, 2] >> 6
+        sums = [np.bincount(bins, levels).tolist() for levels in sample.T]
         counts = np.bincount(bins).tolist()
         palette: list[list[str | float]] = []
         for chosen in sorted(range(len(counts)), key=counts.__getitem__, reverse=True)[:_MOST]:
             if (share := counts[chosen] / len(bins)) >= _LEAST_SHARE or not palette:
-                levels = (sample[bins == chosen].sum(axis=0) // counts[chosen]).tolist()
+                levels = [int(own[chosen]) // counts[chosen] for own in sums]
                 palette.append([f"#{bytes(levels * 3)[:3].hex()}", max(round(share, 2), 0.01)])
         return {"palette": palette}
 

@@ -24,6 +24,7 @@ from .selection import Keys, Selection
 Rows = tuple[NDArray[Any], Keys]  # and the key of each
 Scored = tuple[Floats, Keys]
 
+_GROUP = 16  # scores of which only the best need be sorted
 UNSEALED = bytes(16)  # the `pieces` of a file that no bytes are right for
 
 
@@ -119,15 +120,21 @@ def scores_of(wanted: Floats | Callable[[Any], Floats], rows: NDArray[Any]) -> F
 
 def best_rows(scores: Floats, keys: Keys, k: int) -> Scored:
     """The `k` highest scores of each row and their keys, best first, padded with -inf and -1."""
-    keys = np.broadcast_to(keys, scores.shape)
-    if scores.shape[1] > k:
-        top = np.argpartition(scores, -k, axis=1)[:, -k:]
-        scores, keys = np.take_along_axis(scores, top, 1), np.take_along_axis(keys, top, 1)
-    order = np.lexsort((keys, -scores))
+    count = scores.shape[1]
+    least = np.full((len(scores), 1), -np.inf, np.float32)
+    size = min(_GROUP, count // (2 * k))
+    if size and (groups := count // size) > k:
+        # The best of k groups are k scores, so the k-th best of all is no lower than theirs.
+        peaks = scores[:, : groups * size].reshape(len(scores), size, groups).max(axis=1)
+        least = np.partition(peaks, -k, axis=1)[:, -k, None]
+    rows, columns = np.divmod(np.flatnonzero(scores >= least), max(count, 1))
+    found, owners = scores[rows, columns], np.broadcast_to(keys, scores.shape)[rows, columns]
+    order = np.lexsort((owners, -found, rows))
+    ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    order, place = order[ranks < k], (rows[ranks < k], ranks[ranks < k])
     best_scores = np.full((len(scores), k), -np.inf, np.float32)
     best_keys = np.full((len(scores), k), -1, np.int64)
-    best_scores[:, : order.shape[1]] = np.take_along_axis(scores, order, 1)
-    best_keys[:, : order.shape[1]] = np.take_along_axis(keys, order, 1)
+    best_scores[place], best_keys[place] = found[order], owners[order]
     return best_scores, best_keys
 
 

@@ -78,7 +78,10 @@ class Signatures(NamedTuple):
 
     @classmethod
     def join(cls, marks: Sequence["Signatures"]) -> "Signatures":
-        return cls(*map(np.concatenate, zip(*marks, strict=True)))
+        # As bytes: numpy would copy the rows field by field.
+        sections = ([rows.view(np.uint8) for rows in each] for each in zip(*marks, strict=True))
+        joined = zip(map(np.concatenate, sections), _LAYOUTS, strict=True)
+        return cls(*(rows.view(layout) for rows, layout in joined))
 
     def starts(self, section: str) -> NDArray[np.int64]:
         """(marks + 1,) where each mark's "parts", "outlines" or "nodes" begin."""

@@ -32,6 +32,8 @@ GUESSES = {
     "symbol": (1.5, 0),
     "fading": (0.05, 0.1),
     "common": (0.05, 0.05),
+    "descriptive": (0.8, 0.1),
+    "long": (0, 0.1),
     "small": (0.2, 0.1),
     "unsure": (0.2, 0.1),
     "query_cover": (3, 1.5),
@@ -40,6 +42,7 @@ GUESSES = {
     "common_share": (0.5, 0.2),
     "long_share": (0.5, 0.2),
     "late_share": (0.3, 0.2),
+    "descriptive_share": (1.5, 0.2),
     "small_share": (1, 0.4),
     "unsure_share": (1, 0.4),
     "change": (1.2, 0.5),
@@ -66,11 +69,12 @@ GUESSES = {
     "sound": (0.7, 0.3),
     "pairs": (12, 5),
     "sound_pairs": (5, 5),
-    "blend": (0.5, 0.3),
+    "sound_lead": (1.5, 0.5),
     "query_length": (0, 1),
     "mark_length": (0, 1),
     "spoken": (2, 0),
     "read": (0, 1),
+    "briefly_read": (5, 4),
     "outranked": (4, 2),
     "middle": (20, 0),
     "spread": (6, 0),
@@ -104,16 +108,33 @@ def counted(names: list[str]) -> Model:
         for words in views[view]
         for key in {word_hash(word, view) for word in words}
     )
-    common = np.array(sorted((n, key) for key, n in counts.items() if n >= FEWEST_NAMES))
-    runs = [count_runs(word for words in view for word in words) for view in views]
-    hashes, totals = common[:, 1].astype(np.uint32), common[:, 0].astype(np.uint16)
+    describing = {word_hash(word, SPELLING) for word in descriptive(views[SPELLING])}
+    kept = describing | {key for key, count in counts.items() if count >= FEWEST_NAMES}
+    flags, totals, hashes = np.array(
+        sorted((key in describing, counts[key] or 1, key) for key in kept)
+    ).T
     return Model(
         np.zeros(1, WEIGHTS),
-        hashes,
-        totals,
-        *runs,
+        hashes.astype(np.uint32),
+        totals.astype(np.uint16),
+        flags.astype(bool),
+        *(count_runs(word for words in view for word in words) for view in views),
         np.array([pair_rarities(view) for view in views]),
     )
+
+
+def descriptive(names: list[list[bytes]]) -> set[bytes]:
+    """Listed words, years, and long words that nearly always follow another, often last."""
+    lines = Path(__file__).with_name("descriptive.txt").read_text().splitlines()
+    listed = [line for line in lines if not line.startswith("#")] + [*map(str, range(1700, 2050))]
+    anywhere = Counter(word for words in names for word in set(words))
+    later = Counter(word for words in names for word in set(words[1:]))
+    last = Counter(words[-1] for words in names if len(words) > 1)
+    return {word.spelling for line in listed for word in words_of(line)} | {
+        word
+        for word, count in anywhere.items()
+        if count >= 10 and len(word) >= 7 and later[word] >= 0.8 * count and last[word] >= count / 2
+    }
 
 
 def weighted(model: Model, steps: np.ndarray) -> Model:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from itertools import accumulate
 from typing import Literal
 
@@ -11,7 +12,7 @@ from rapidfuzz.distance import OSA, Postfix, Prefix
 from .descriptor import READ, SPOKEN, Name, names_of, unpack
 from .letters import Records, parse
 from .model import SOUND, SPELLING
-from .scoring import Query
+from .scoring import prepared
 from .words import Word, words_of
 
 How = Literal[
@@ -30,6 +31,7 @@ How = Literal[
 
 # So many shared letters make a start, an ending or a contained name worth naming.
 _TELLING = 3
+_WORTH_NAMING = 1.0  # the score of a second stretch
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Explanation:
 
 def explain(query: bytes, mark: bytes) -> Explanation:
     """The best pair of names. Unrelated marks have one too: its distance tells."""
-    found = Query(query).compare(parse([mark]))
+    found = prepared(query, None).compare(parse([mark]))
     row, column = np.unravel_index(found.distances.argmin(), found.distances.shape)
     asked, other = names_of(*unpack(query))[row], names_of(*unpack(mark))[column]
     stretches = found.stretches[row, :, column]
@@ -64,8 +66,8 @@ def explain(query: bytes, mark: bytes) -> Explanation:
     )
     spans = [
         (_span(asked, view, stretch, "query"), _span(other, view, stretch, "mark"))
-        for stretch in stretches[view]
-        if stretch["query_end"]
+        for turn, stretch in enumerate(stretches[view])
+        if turn == 0 or stretch["score"] >= _WORTH_NAMING
     ]
     if _letters(asked.words, SPELLING) == _letters(other.words, SPELLING):
         spans = [(range(len(asked.words)), range(len(other.words)))]
@@ -99,10 +101,21 @@ def _matches(asked: Name, other: Name, spans: list[tuple[range, range]]) -> list
             return [Match(_written(asked, both[0]), _written(other, both[1]), "swapped")]
         if set(mine) & set(my_rest) or set(theirs) & set(their_rest):
             spans = [both]
-    return [
-        Match(_written(asked, mine), _written(other, theirs), _how(asked, other, mine, theirs))
-        for mine, theirs in spans
-    ]
+    return [_match(asked, other, mine, theirs) for mine, theirs in spans]
+
+
+def _match(asked: Name, other: Name, mine: range, theirs: range) -> Match:
+    how = _how(asked, other, mine, theirs)
+    if how in ("same start", "same ending", "spelled alike"):
+        # Words that both have whole say more than a loose likeness around them.
+        one, two = (
+            [word.spelling for word in words]
+            for words in (_words(asked, mine), _words(other, theirs))
+        )
+        at, there, count = SequenceMatcher(None, one, two).find_longest_match()
+        if len(b"".join(one[at : at + count])) > _TELLING:
+            mine, theirs, how = mine[at : at + count], theirs[there : there + count], "same"
+    return Match(_written(asked, mine), _written(other, theirs), how)
 
 
 def _is_turned(asked: Name, other: Name, mine: range, theirs: range) -> bool:
@@ -130,13 +143,13 @@ def _how(asked: Name, other: Name, mine: range, theirs: range) -> How:
         return "sounds alike"
     if min(len(one), len(two)) >= _TELLING and (one in two or two in one):
         return "contains"
-    sound_edits, shortest = OSA.distance(said, heard), min(len(said), len(heard))
-    if sound_edits < edits and _TELLING * sound_edits < shortest:
+    sound_edits = OSA.distance(said, heard)
+    if sound_edits < edits and _TELLING * sound_edits <= min(len(said), len(heard)):
         return "sounds alike"
     start, ending = Prefix.similarity(one, two), Postfix.similarity(one, two)
-    if max(start, ending) >= _TELLING and _TELLING * edits > max(len(one), len(two)):
+    if max(start, ending) >= _TELLING and _TELLING * edits >= min(len(one), len(two)):
         return "same start" if start >= ending else "same ending"
-    return "sounds alike" if sound_edits * len(one) < edits * len(said) else "spelled alike"
+    return "spelled alike"
 
 
 def _written(name: Name, span: range) -> str:

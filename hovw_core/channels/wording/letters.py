@@ -18,7 +18,7 @@ from .descriptor import (
     WORD_BYTES,
     WORD_START,
 )
-from .model import CHECK_BITS, COUNT_BITS, COUNT_STEPS, SLOT_BITS, SPELLING, Model
+from .model import CHECK_BITS, COUNT_BITS, COUNT_STEPS, DESCRIPTIVE, SLOT_BITS, SPELLING, Model
 from .words import ALPHABET, CODES
 
 Bytes = NDArray[np.uint8]
@@ -59,6 +59,7 @@ _LOGS = np.log(np.arange(256).clip(0.5)).astype(np.float32)
 _HASH_BASE, _HASH_MIX = 0x01000193, 0x1E3779B1
 # A word is common from about this count on; a part of a word needs so many letters to be one.
 _COMMON_COUNT, _SHORTEST_PART = 10, 3
+_USUAL_LETTERS, _LONGEST_ABBREVIATION = 5, 3
 _COMMONNESS = np.log1p(np.exp(np.arange(1 << COUNT_BITS) / COUNT_STEPS) / _COMMON_COUNT)
 _COMMONNESS = (_COMMONNESS - _COMMONNESS[0]).astype(np.float32)
 
@@ -147,15 +148,31 @@ def _weigh(
         length, first = name["length"][view], name["first"][view]
         at = name["at"] + (name["length"][0] if view else 0)
         reading = name["at"] + name["length"][0] + name["length"][1]
-        start, word, total = 0, 0, w["modesty"]
+        start, spelled_end, word, total = 0, 0, 0, w["modesty"]
         while start < length:
             end = start + 1
             while end < length and not data[at + end] & WORD_START:
                 end += 1
-            count = _cut_word(data, at + start, end - start, view, w, table, letters, first + start)
-            weight = -w["common"] * _COMMONNESS[count]
+            _cut_word(data, at + start, end - start, view, w, table, letters, first + start)
+            # How common a word is goes by its spelling in both views: "ink" is no legal form.
+            spelled, key = spelled_end, 0
+            while spelled_end < name["length"][SPELLING] and (
+                spelled_end == spelled or not data[name["at"] + spelled_end] & WORD_START
+            ):
+                key = (
+                    key * _HASH_BASE + data[name["at"] + spelled_end] % WORD_START + 1
+                ) & 0xFFFFFFFF
+                spelled_end += 1
+            entry = _look_up(key, SPELLING, table)
+            count = entry % DESCRIPTIVE
+            weight = -w["common"] * _COMMONNESS[count] - w["long"] * (
+                _LOGS[end - start] - _LOGS[_USUAL_LETTERS]
+            )
             mass = w["long_share"] * _LOGS[end - start] - w["late_share"] * _LOGS[word + 1]
             mass -= w["common_share"] * _COMMONNESS[count]
+            # At the head of a name, "AB" or "Co" is no legal form either.
+            if entry >= DESCRIPTIVE and (word or spelled_end > _LONGEST_ABBREVIATION):
+                weight, mass = weight - w["descriptive"], mass - w["descriptive_share"]
             if name["flags"] & READ:
                 facts = reading + WORD_BYTES * min(word, name["words"] - 1)
                 size, sure = _LOGS[data[facts]] - _LOGS[255], _LOGS[data[facts + 1]] - _LOGS[255]
@@ -189,8 +206,8 @@ def _cut_word(
     table: NDArray[np.uint16],
     letters: Records,
     first: int,
-) -> int:
-    """Set the letters' codes, gaps and edges, and give the word's count in the table's steps.
+) -> None:
+    """Set the letters' codes, gaps and edges.
 
     A stretch may start or end inside a word more cheaply if the rest is short, or is a word.
     """
@@ -205,22 +222,21 @@ def _cut_word(
         vowel = code < 32 and _VOWELS >> code & 1
         gap = w["vowel_gap"] if vowel else w["consonant_gap"]
         letter["gap"] = w["double_gap"] if code == previous else gap
-        known = _look_up(head, view, table) if place >= _SHORTEST_PART else 0
+        known = _look_up(head, view, table) % DESCRIPTIVE if place >= _SHORTEST_PART else 0
         letter["opening"] = w["known_head"] * known / COUNT_STEPS - w["leftover"] * _LOGS[place + 1]
         head, previous = (head * _HASH_BASE + code + 1) & 0xFFFFFFFF, code
     tail, power = 0, 1
     for after in range(length):
         letter = letters[first + length - 1 - after]
-        known = _look_up(tail, view, table) if after >= _SHORTEST_PART else 0
+        known = _look_up(tail, view, table) % DESCRIPTIVE if after >= _SHORTEST_PART else 0
         letter["closing"] = w["known_tail"] * known / COUNT_STEPS - w["leftover"] * _LOGS[after + 1]
         tail = (tail + power * (letter["code"] + 1)) & 0xFFFFFFFF
         power = power * _HASH_BASE & 0xFFFFFFFF
-    return _look_up(head, view, table)
 
 
 @kernel
 def _look_up(total: int, view: int, table: NDArray[np.uint16]) -> int:
     key = ((total * 2 + view) * _HASH_MIX & 0xFFFFFFFF) >> (32 - SLOT_BITS - CHECK_BITS)
     entry = np.int64(table[key >> CHECK_BITS])
-    found = entry >> COUNT_BITS == key & (1 << CHECK_BITS) - 1
-    return int(entry & (1 << COUNT_BITS) - 1) if found else 0
+    found = entry // (2 * DESCRIPTIVE) == key & (1 << CHECK_BITS) - 1
+    return int(entry % (2 * DESCRIPTIVE)) if found else 0

@@ -23,11 +23,11 @@ WEIGHTS = np.dtype(
         for name in (
             # What a shared letter earns: always, and by how surprising it is where it stands.
             *("letter", "surprise", "symbol"),
-            # How fast that falls along a word, and for common, small and badly read words.
-            *("fading", "common", "small", "unsure"),
+            # How fast that falls along a word, and for words that say less or are read less surely.
+            *("fading", "common", "descriptive", "long", "small", "unsure"),
             # What covering a whole name earns, and how its words share that.
             *("query_cover", "mark_cover", "modesty", "common_share", "long_share", "late_share"),
-            *("small_share", "unsure_share"),
+            *("descriptive_share", "small_share", "unsure_share"),
             # What edits cost, and how alike unequal letters are.
             *("change", "swap", "vowel_gap", "consonant_gap", "double_gap", "space"),
             *("vowels", "close", "related", "doubt"),
@@ -35,16 +35,26 @@ WEIGHTS = np.dtype(
             *("first", "starts_inside_one", "starts_inside_both", "known_head"),
             *("last", "ends_inside_one", "ends_inside_both", "known_tail", "leftover", "second"),
             # The whole.
-            *("spelling", "sound", "pairs", "sound_pairs", "blend", "query_length", "mark_length"),
-            *("spoken", "read", "outranked", "middle", "spread"),
+            *(
+                "spelling",
+                "sound",
+                "pairs",
+                "sound_pairs",
+                "sound_lead",
+                "query_length",
+                "mark_length",
+            ),
+            *("spoken", "read", "briefly_read", "outranked", "middle", "spread"),
         )
     ]
 )
 
 # The table of words is addressed by a hash. A slot has more bits of the hash above a count's
 # logarithm, in steps of 1 / COUNT_STEPS.
-SLOT_BITS, CHECK_BITS, COUNT_BITS = 18, 10, 6
+SLOT_BITS, CHECK_BITS, COUNT_BITS = 18, 9, 6
 COUNT_STEPS = 8
+# Added to the logarithm of a word that only describes, such as "Ltd" or "Pharmaceuticals".
+DESCRIPTIVE = 1 << COUNT_BITS
 
 _VOWELS = "aeiouy"
 _CLOSE = ("iy ck kq cq sz cs fv vw uv o0", "kc cx sx cj gj vw fv bp dt gk mn uw")
@@ -54,9 +64,10 @@ _RELATED = ("bp dt gk mn lr xs xk xc gj bv il i1 l1 s5", "lr bv cs ct fp ij")
 @dataclass(frozen=True, eq=False)
 class Model:
     weights: NDArray[np.void]  # (1,) of WEIGHTS
-    # Common words of both views, rarest first.
+    # Common words of both views; the descriptive and the commonest last.
     word_hashes: NDArray[np.uint32]
     word_counts: NDArray[np.uint16]
+    word_describes: NDArray[np.bool_]
     # Common runs of letters, as `count_runs` gives them: (2, n), keys above counts.
     spelling_runs: NDArray[np.uint32]
     sound_runs: NDArray[np.uint32]
@@ -68,11 +79,12 @@ class Model:
 
     @cached_property
     def word_table(self) -> NDArray[np.uint16]:
-        """Where two words want one slot, the commoner has it."""
+        """Where two words want one slot, the later has it."""
         slots = self.word_hashes >> (32 - SLOT_BITS)
         checks = self.word_hashes >> (32 - SLOT_BITS - CHECK_BITS) & (1 << CHECK_BITS) - 1
         steps = np.round(np.log(self.word_counts, dtype=np.float64) * COUNT_STEPS)
-        entries = checks << COUNT_BITS | np.minimum(steps, (1 << COUNT_BITS) - 1).astype(np.uint32)
+        entries = np.minimum(steps, DESCRIPTIVE - 1).astype(np.uint32) | checks << COUNT_BITS + 1
+        entries[self.word_describes] |= DESCRIPTIVE
         used, last = np.unique(slots[::-1], return_index=True)
         table = np.zeros(1 << SLOT_BITS, np.uint16)
         table[used] = entries[::-1][last]
@@ -109,7 +121,7 @@ class Model:
         return cls(**load_arrays(KIND, data))
 
 
-_TABLES = ("word_hashes", "word_counts", "spelling_runs", "sound_runs", "pairs")
+_TABLES = ("word_hashes", "word_counts", "word_describes", "spelling_runs", "sound_runs", "pairs")
 
 
 @cache

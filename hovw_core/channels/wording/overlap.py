@@ -37,7 +37,6 @@ def overlaps(
     firsts: Integers,
     lengths: Integers,
     rarities: Floats,
-    blend: float,
 ) -> Floats:
     """From 0 to 1, for the names at `firsts` in `letters`."""
     asked = np.zeros(len(rarities), np.float32)
@@ -56,7 +55,7 @@ def overlaps(
                 pair = code * _BASE + _EDGE if turn else previous * _BASE + code
                 if seen[pair] <= name:
                     seen[pair] = name + 1
-                    value = rarities[pair] * (1 + blend * (letter["weight"] - 1))
+                    value = rarities[pair] * letter["weight"]
                     product += value * asked[pair]
                     square += value * value
                     if not name:

@@ -1,6 +1,7 @@
 """The distance between two marks' wording: that of the best pair of their names."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,11 +43,12 @@ class Query:
         self.parsed = parse([descriptor])
         self.letters = [letters_of(self.parsed, view, self.model) for view in (SPELLING, SOUND)]
         weights, runs = self.model.weights[0], (self.model.spelling_runs, self.model.sound_runs)
+        # A row of equal shapes is more likely a pattern than a name.
         self.worth = [
             np.where(
                 letters["code"] < len(ALPHABET),
                 weights["letter"] + weights["surprise"] * surprises(letters, common),
-                weights["symbol"],
+                weights["symbol"] * (letters["code"] != np.roll(letters["code"], 1)),
             )
             for letters, common in zip(self.letters, runs, strict=True)
         ]
@@ -55,6 +57,7 @@ class Query:
         asked, model = self.parsed.names, self.model
         stretches = np.zeros((len(asked), 2, len(marks.names), 2), STRETCH)
         scores = np.zeros((len(asked), len(marks.names)), np.float32)
+        pair_weights = model.weights[0]["pairs"], model.weights[0]["sound_pairs"]
         for view in (SPELLING, SOUND):
             letters = letters_of(marks, view, model)
             firsts, lengths = (marks.names[field][:, view].copy() for field in ("first", "length"))
@@ -62,17 +65,18 @@ class Query:
                 own = slice(name["first"][view], name["first"][view] + name["length"][view])
                 query = self.letters[view][own], self.worth[view][own]
                 align(*query, letters, firsts, lengths, model.likeness[view], model.weights, found)
-                score += model.weights[0]["sound_pairs" if view else "pairs"] * overlaps(
-                    query[0],
-                    letters,
-                    firsts,
-                    lengths,
-                    model.rarities[view],
-                    model.weights[0]["blend"],
+                score += pair_weights[view] * overlaps(
+                    query[0], letters, firsts, lengths, model.rarities[view]
                 )
         found = np.empty_like(scores)
         _combine(*self.parsed, *marks, stretches, model.weights, scores, found)
         return Comparison(scores, found, stretches, marks.names["owner"])
+
+
+@lru_cache(maxsize=4)
+def prepared(query: bytes, model: Model | None) -> Query:
+    """One search scans, measures and explains with the same query."""
+    return Query(query, model)
 
 
 def distances(query: bytes, marks: Sequence[bytes], model: Model | None = None) -> Floats:
@@ -80,7 +84,7 @@ def distances(query: bytes, marks: Sequence[bytes], model: Model | None = None) 
 
     A pair's distance does not depend on the other marks.
     """
-    asked = Query(query, model)
+    asked = prepared(query, model)
     nearest = np.ones(len(marks), np.float32)
     for start in range(0, len(marks), _CHUNK):
         found = asked.compare(parse(marks[start : start + _CHUNK]))
@@ -112,9 +116,12 @@ def _combine(
                 - _discount(name, w)
                 - w["mark_length"] * np.log(name["length"][0])
             )
+            spelling = sound = 0.0
             for turn in range(2):
-                score += w["spelling"] * stretches[row, SPELLING, column, turn]["score"]
-                score += w["sound"] * stretches[row, SOUND, column, turn]["score"]
+                spelling += stretches[row, SPELLING, column, turn]["score"]
+                sound += stretches[row, SOUND, column, turn]["score"]
+            # Names that sound the same are close, however they are spelled.
+            score += w["spelling"] * max(spelling, sound - w["sound_lead"]) + w["sound"] * sound
             if query["flags"] & name["flags"] & SPOKEN:
                 # "nineteeneightyfive" and "nineteeneightynine" are no closer than their digits.
                 scores[row, column], found[row, column] = -np.inf, 1
@@ -129,7 +136,9 @@ def _combine(
 
 @kernel
 def _discount(name: Any, w: Any) -> float:
-    total = w["spoken"] * (name["flags"] & SPOKEN > 0) + w["read"] * (name["flags"] & READ > 0)
+    total = w["spoken"] * (name["flags"] & SPOKEN > 0)
+    if name["flags"] & READ:
+        total += w["read"] + w["briefly_read"] / name["length"][SPELLING]
     return float(total + w["outranked"] * (name["flags"] & OUTRANKED > 0))
 
 

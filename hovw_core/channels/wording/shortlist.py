@@ -13,7 +13,7 @@ from ...runtime.jit import kernel
 from .descriptor import WORD_START
 from .letters import Bytes, Names, Records, parse
 from .model import SOUND, SPELLING, Model
-from .scoring import Query
+from .scoring import prepared
 from .words import ALPHABET, CODES
 
 Integers = NDArray[np.int64]
@@ -52,7 +52,7 @@ def rows(descriptors: Sequence[bytes]) -> tuple[Bytes, Integers]:
 
 def scan(query: bytes, table: Bytes, model: Model | None = None) -> Floats:
     """How promising each row is, from 0 to about 1."""
-    asked = Query(query, model)
+    asked = prepared(query, model)
     owners, bits, places, letters = _runs_of(asked.parsed)
     cover = asked.model.weights[0]["query_cover"]
     worth = np.concatenate(

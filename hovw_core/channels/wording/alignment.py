@@ -37,7 +37,7 @@ _BLOCKED = -200 * _STEPS << _SHIFT
 _WORTH_A_SECOND, _FEWEST_LEFT = 1.0, 2
 
 # The rows of a column of marks' letters. The first three have one for each kind of edge.
-_OPENING, _CLOSING, _SPACE, _GAP, _FREE, _BEST, _END, _ROWS = 0, 3, 6, 9, 10, 11, 12, 13
+_OPENING, _CLOSING, _SPACE, _GAP, _FREE, _ROWS = 0, 3, 6, 9, 10, 11
 _WEIGHT, _COVER, _SURE, _MAYBE = 0, 1, 2, 3
 
 
@@ -130,8 +130,13 @@ def _sweep(
     alike = np.zeros((2, size + 2, lanes), np.float32)
     column, facts = np.zeros((_ROWS, lanes), np.int32), np.zeros((4, lanes), np.float32)
     codes, free = np.zeros((2, lanes), np.uint8), np.full((size, lanes), -_BLOCKED * 4, np.int32)
+    # What a loop writes has an array of its own, or the compiler fears overlap and uses no vectors.
+    fresh, bests, best_ends = (
+        np.empty(lanes, np.int32),
+        np.full(lanes, _BLOCKED, np.int32),
+        np.zeros(lanes, np.int32),
+    )
     for lane in range(len(batch)):
-        column[_BEST, lane] = _BLOCKED
         for i in range(
             stretches[batch[lane], 0]["query_start"], stretches[batch[lane], 0]["query_end"]
         ):
@@ -184,13 +189,14 @@ def _sweep(
                 best = max(best, np.int32(cells[earlier, i, lane] + _cell(crossed * gain - swap)))
                 best = max(best, np.int32(cells[last, i + 2, lane] - column[_GAP, lane]))
                 best = max(best, np.int32(cells[now, i + 1, lane] - gap))
-                cells[now, i + 2, lane] = min(best, min(free[i, lane], column[_FREE, lane]))
+                fresh[lane] = min(best, min(free[i, lane], column[_FREE, lane]))
             for lane in range(lanes):
-                closed = np.int32(cells[now, i + 2, lane] + column[_CLOSING + ends, lane] + after)
-                column[_END, lane] = end if closed > column[_BEST, lane] else column[_END, lane]
-                column[_BEST, lane] = max(closed, column[_BEST, lane])
+                cells[now, i + 2, lane] = fresh[lane]
+                closed = np.int32(fresh[lane] + column[_CLOSING + ends, lane] + after)
+                best_ends[lane] = end if closed > bests[lane] else best_ends[lane]
+                bests[lane] = max(closed, bests[lane])
     for lane in range(len(batch)):
-        best, end = column[_BEST, lane], column[_END, lane]
+        best, end = bests[lane], best_ends[lane]
         score = (best >> _SHIFT) / _STEPS - turn * w["second"]
         if turn == 0 or score > 0:
             found = stretches[batch[lane], turn]

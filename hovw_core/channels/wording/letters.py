@@ -149,6 +149,7 @@ def _weigh(
         at = name["at"] + (name["length"][0] if view else 0)
         reading = name["at"] + name["length"][0] + name["length"][1]
         start, spelled_end, word, total = 0, 0, 0, w["modesty"]
+        rarest = _COMMONNESS[-1]
         while start < length:
             end = start + 1
             while end < length and not data[at + end] & WORD_START:
@@ -165,7 +166,8 @@ def _weigh(
                 spelled_end += 1
             entry = _look_up(key, SPELLING, table)
             count = entry % DESCRIPTIVE
-            weight = -w["common"] * _COMMONNESS[count] - w["long"] * (
+            rarest = min(rarest, _COMMONNESS[count])
+            weight = -(w["common"] + w["commoner"]) * _COMMONNESS[count] - w["long"] * (
                 _LOGS[end - start] - _LOGS[_USUAL_LETTERS]
             )
             mass = w["long_share"] * _LOGS[end - start] - w["late_share"] * _LOGS[word + 1]
@@ -186,8 +188,11 @@ def _weigh(
                 total += letter["share"]
             start, word = end, word + 1
         letters[first]["starts"] = letters[first + length - 1]["ends"] = NAME_EDGE
+        # A common word counts for less still beside a rarer one.
+        restored = np.exp(w["commoner"] * rarest)
         for place in range(length):
             letter = letters[first + place]
+            letter["weight"] *= restored
             letter["share"] /= total
             if name["flags"] & READ and view == SPELLING:
                 doubt = reading + WORD_BYTES * name["words"] + LETTER_BYTES * place

@@ -24,7 +24,7 @@ WEIGHTS = np.dtype(
             # What a shared letter earns: always, and by how surprising it is where it stands.
             *("letter", "surprise", "symbol"),
             # How fast that falls along a word, and for words that say less or are read less surely.
-            *("fading", "common", "descriptive", "long", "small", "unsure"),
+            *("fading", "common", "commoner", "descriptive", "long", "small", "unsure"),
             # What covering a whole name earns, and how its words share that.
             *("query_cover", "mark_cover", "modesty", "common_share", "long_share", "late_share"),
             *("descriptive_share", "small_share", "unsure_share"),

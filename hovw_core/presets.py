@@ -10,9 +10,11 @@ class Preset(NamedTuple):
     channel: str | None  # the one that its stages lead to; without it there are no pictures
     finds_parts: bool = False  # crops to the ink, and compares a mark's parts
     learns_words: bool = False  # from the collection, and ranks cluster by cluster
+    thumbnail_side: int = 128
 
 
-DEFAULT = Preset("default", "shape", finds_parts=True)
+# Its thumbnails keep the ink's working size, so that a later channel can be made from them.
+DEFAULT = Preset("default", "shape", finds_parts=True, thumbnail_side=640)
 PAPER = Preset("paper", "paper", learns_words=True)
 VECTORS = Preset("vectors", None)  # of an index whose marks are only the user's own vectors
 

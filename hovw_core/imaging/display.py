@@ -7,9 +7,6 @@ import cv2
 from .decode import decode
 from .picture import Pixels, shrink
 
-# The ink's working size fits, so that a later channel can describe a mark from its thumbnail.
-THUMBNAIL_SIDE = 640
-
 
 def display_picture(
     data: bytes, longest: int = 1024, page: int | None = None, *, untrusted: bool = False
@@ -30,6 +27,6 @@ def encode_picture(pixels: Pixels, suffix: str = ".png", quality: int = 85) -> b
     return cv2.imencode(suffix, pixels, options)[1].tobytes()
 
 
-def thumbnail(pixels: Pixels) -> str:
+def thumbnail(pixels: Pixels, longest: int) -> str:
     """A record's thumbnail: a JPEG in base64."""
-    return base64.b64encode(encode_picture(shrink(pixels, THUMBNAIL_SIDE), ".jpg", 80)).decode()
+    return base64.b64encode(encode_picture(shrink(pixels, longest), ".jpg", 80)).decode()

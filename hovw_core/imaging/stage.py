@@ -45,7 +45,8 @@ def binarize(
 
 def _page(picture: Picture, params: BinarizeParams, observe: Observer, encoded: bool) -> Record:
     fields: Record = {}
-    if PRESETS[params.preset].finds_parts:
+    preset = PRESETS[params.preset]
+    if preset.finds_parts:
         ink = find_ink(picture, params)
         pixels, crop, light = ink.pixels, ink.crop, ink.light
         layers = [("ink", ink.mask), *extra_layers(ink.pixels, ink.contrast, ink.mask)]
@@ -59,7 +60,7 @@ def _page(picture: Picture, params: BinarizeParams, observe: Observer, encoded: 
     if picture.page:
         fields["page"] = picture.page
     if params.thumbnails:
-        fields["thumbnail"] = thumbnail(pixels)
+        fields["thumbnail"] = thumbnail(pixels, preset.thumbnail_side)
     entry = encode_layer if encoded else plain_layer
     fields["layers"] = [entry(name, mask) for name, mask in layers]
     return fields | {"size": list(picture.size), "crop": list(crop), "light": light}

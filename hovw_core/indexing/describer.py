@@ -1,5 +1,6 @@
 """From an input to its entry: the remaining stages, and then every channel of an index."""
 
+import logging
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,6 +21,8 @@ from ..records.staging import at_stage, each_page
 from ..runtime.threads import one_blas_thread
 from ..runtime.worker import Failure, Together, attempt, in_lockstep
 from ..trees.clusters import Clusters
+
+log = logging.getLogger("hovw")
 
 
 @each_page
@@ -119,6 +122,9 @@ class Describer:
                 f"{self.preset.name} preset; run hovw-binarize --preset {self.preset.name}, "
                 "or give the image"
             )
+        is_old = record["stage"] != "binarize" and not record.keys() & {"lettering", "palette"}
+        if is_old and "wording" in self.channels:
+            log.info("records of an earlier release have no lettering; run hovw-shapes anew for it")
         if record.get("codebook") in self.relearned:
             return unlearned(record)
         # Its cluster may be one of another model's.

@@ -17,7 +17,9 @@ from ..index.entries import Entry, Page
 from ..index.lifecycle import updating
 from ..index.snapshot import Snapshot, in_batches
 from ..index.writer import Writer
+from ..inputs.formats import sniff
 from ..inputs.images import ImageSource
+from ..records.jsonl import dumps
 from ..runtime.batch import Batch
 from ..runtime.worker import Failure
 from .describer import Describer
@@ -26,6 +28,9 @@ log = logging.getLogger("hovw")
 
 FROM_FILES, FROM_PICTURES = "from their files", "from stored pictures"
 NO_PICTURE = "with no picture to read"
+
+_PLACE = ("size", "crop", "light")
+_ONE_PAGE = "only the first of"  # a note of the first release
 
 
 def upgrade(folder: Path, batch: Batch, wait: float = 0) -> Counter[str]:
@@ -113,28 +118,28 @@ class _Again:
         return origin, entry.pages
 
     def _from_file(self, entry: Entry, file: ImageSource) -> list[Page] | None:
-        """Not if the mark was cut from its file in another way, as by --region or --polarity."""
+        """Not if the user cut the mark from its file in another way, as by --region."""
         old = entry.pages[0]
         before = orjson.loads(old.fields)
         try:
             if file.digest != before["source"].get("digest"):
                 return None
             first, *further = self.describer.entry(file).pages
+            if further and not entry.pages[1:]:  # the first release read no further page
+                _, *further = replace(self.describer, left_out=()).entry(file).pages
         except (BadImageError, BadRecordError):
             return None
         now = orjson.loads(first.fields)
-        if any(now[name] != before.get(name) for name in ("crop", "light")):
-            return None
-        first = _merged(old, first)._replace(picture=first.picture or old.picture)
-        if len(entry.pages) > 1:
-            return [first, *map(_merged, entry.pages[1:], further)]
-        if further:  # of which the first release read none
-            _, *further = replace(self.describer, left_out=()).entry(file).pages
-            notes = [note for note in before.get("notes", ()) if "only the first of" not in note]
-            fields = {name: value for name, value in before.items() if name != "notes"}
-            fields |= {"page": now["page"]} | ({"notes": notes} if notes else {})
-            first = first._replace(fields=orjson.dumps(fields, option=orjson.OPT_SORT_KEYS))
-        return [first, *further]
+        if any(now[name] != before.get(name) for name in _PLACE):
+            # Decoding has changed for drawings and faxes; the shape must then follow.
+            redrawn = now["size"] != before.get("size") or sniff(file.read()) in ("SVG", "SVGZ")
+            if not (redrawn and self.describer.preset.channel in first.descriptors):
+                return None
+        notes = [note for note in before.pop("notes", ()) if _ONE_PAGE not in note]
+        fields = before | {name: now[name] for name in (*_PLACE, "page") if name in now}
+        fields = dict(sorted((fields | {"notes": notes} if notes else fields).items()))
+        first = Page(dumps(fields), first.picture, _merged(old, first).descriptors)
+        return [first, *(map(_merged, entry.pages[1:], further) if entry.pages[1:] else further)]
 
     def _from_picture(self, page: Page) -> Page | None:
         with suppress(BadImageError, BadRecordError):

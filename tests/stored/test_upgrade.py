@@ -1,16 +1,19 @@
 """An index of the first release takes additions as it is, and an upgrade loses nothing of it."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from test_format1 import INDEXES, PORTFOLIO, answer, lines
 
 from hovw_core import HovwError, Index, OptionError
 from hovw_core.channels.deep import dinov2
 from hovw_core.index import writer
+from hovw_core.index.lifecycle import updating
 
 KEPT = ("id", "meta", "vectors", "source", "size", "crop", "notes")
 
@@ -119,3 +122,23 @@ def test_damage_is_not_migrated_as_good(released, marks):
         database.execute("UPDATE signatures SET signature = zeroblob(900) WHERE key = 2")
     with Index("mixed.idx") as index, pytest.raises(HovwError, match="has changed"):
         index.upgrade()
+
+
+def test_an_upgrade_reads_further_pages_and_keeps_a_cut_region(invoke, marks, tmp_path):
+    fox, owl = (Image.open(marks / f"{n}-original.png").convert("RGB") for n in ("fox", "owl"))
+    fox.save(tmp_path / "two.tif", save_all=True, append_images=[owl])
+    first = json.loads(invoke("hovw-binarize", tmp_path / "two.tif").stdout)
+    first = {name: first[name] for name in first.keys() - {"page", "pages"}}
+    cut = invoke("hovw-binarize", marks / "key-wordmark.png", "--region", "0,0,300,300").stdout
+    with Index.build(tmp_path / "index", [first, json.loads(cut)]) as index:
+        with updating(index.folder) as changing:
+            changing.state.channels |= {"shape": 0, "colour": 0}
+        assert index.upgrade() == {"from their files": 1, "from stored pictures": 1}
+        hit = index.search(marks / "owl-original.png")[0]
+        assert (hit["page"], hit["distance"]) == (2, 0)
+        assert [*index.export()][1]["crop"] == json.loads(cut)["crop"]
+
+
+def test_old_records_are_said_to_lack_lettering(released, invoke):
+    assert "no lettering" in invoke("hovw-index", "build", "a.idx", "default-tree.jsonl").stderr
+    assert not invoke("hovw-index", "build", "b.idx", "default-binarize.jsonl").stderr

@@ -20,6 +20,7 @@ class ShapeParams:
 
     min_area: float = 0.0005  # a fraction of the area that the outermost objects enclose
     max_shapes: int = 128
+    letters_as_devices: bool = False  # as in an index of the first release
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_area < 1:

@@ -14,6 +14,7 @@ from ..index.entries import Channels, Entry, Meta, to_page
 from ..index.snapshot import Snapshot
 from ..inputs.images import ImageSource
 from ..inputs.sources import Item, blaming, load
+from ..params import ShapeParams
 from ..pipeline import Settings, stage_by_stage
 from ..presets import Preset
 from ..records.schema import Record
@@ -106,7 +107,9 @@ class Describer:
         if isinstance(item, dict) and "stage" in item:
             item = self._accepted(item)
         binarize = BinarizeParams(self.preset.name, thumbnails=self.pictures, region=self.region)
-        settings = Settings(binarize, model=self.model, clusters=self.clusters)
+        shape = self.channels.get("shape")
+        shapes = ShapeParams(letters_as_devices=shape is not None and shape.version == 1)
+        settings = Settings(binarize, shapes, self.model, self.clusters)
         return stage_by_stage(item, self._last_stage, settings)
 
     @property

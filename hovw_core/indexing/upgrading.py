@@ -145,7 +145,9 @@ class _Again:
         with suppress(BadImageError, BadRecordError):
             if page.picture:
                 picture = ImageSource.from_bytes(page.picture)
-                return _merged(page, self.describer.entry(picture).pages[0])
+                # What the original gave is better than what its small copy gives.
+                found = self.describer.entry(picture).pages[0].descriptors
+                return page._replace(descriptors=found | page.descriptors)
         return None
 
 

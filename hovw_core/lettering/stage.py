@@ -1,7 +1,6 @@
 """The lettering stage: layers in, the lines that they spell out."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from ..imaging.contours import Contours, trace_layers
 from ..imaging.layers import TONE
@@ -9,9 +8,8 @@ from ..records.schema import Record
 from ..records.staging import each_page
 from .alphabet import CLASSES, FIRST_SHAPE, SPACE
 from .bands import ANGLE, CURVE, LOWER, START, STOP, UPPER, Band, place
+from .lines import Line
 from .reading import Reading, read_lines
-
-Line = dict[str, Any]
 
 _ARC_STEP = 0.25  # radians between the corners of a curved line's outline
 

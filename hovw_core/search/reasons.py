@@ -8,6 +8,7 @@ from .options import DUPLICATE_DISTANCE
 CLOSE_CHANCE = 1e-4
 
 _PARTS = {
+    "initial": "initial of {}",
     "silhouette": "silhouette of {}",
     "inside": "device inside a frame in {}",
     "group": "one element of {}",

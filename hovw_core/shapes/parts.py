@@ -4,17 +4,21 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..errors import BadRecordError
+from ..lettering.lines import checked_lines
 from ..records.schema import Record, require_stage
 from .grouping import groups
 from .layer import BACKGROUND, Box, Layer, Layers
-from .lettering import without_word
+from .lettering import Lettering
+from .rows import without_row
 
-KINDS = ("whole", "silhouette", "inside", "group", "colour")
+KINDS = ("whole", "silhouette", "inside", "group", "colour", "initial")
 MAX_PARTS = 8
 
 # Salience, from 0 to 1, is how likely a viewer is to take a part for the mark. Each step away
 # from the whole multiplies it by one of these.
-SILHOUETTE, INSIDE, UNEVEN_FRAME, WORDLESS = 0.6, 0.9, 0.6, 0.85
+SILHOUETTE, INSIDE, UNEVEN_FRAME, WORDS = 0.6, 0.9, 0.6, 0.8
+# And so does taking away the words that were read, or else a row that looks like one.
+WORDLESS, ROWLESS = 0.95, 0.85
 LAYERS = {
     "ground": ("whole", 0.95),
     "facets": ("whole", 0.8),
@@ -23,6 +27,8 @@ LAYERS = {
 }
 OTHER_LAYER = ("colour", 0.75)
 MIN_SALIENCE = 0.4
+# An initial is a device if it stands out so much, and so many line heights from its word.
+APART, APART_GAP = 0.85, 0.55
 # A part is at least this share of the mark's mean side.
 MIN_EXTENT = 0.12
 # A frame holds this share of its siblings' area, and a ring's inner edge this share of the ring's.
@@ -39,6 +45,7 @@ class Part(NamedTuple):
     layer: Layer
     roots: list[int]
     filled: bool
+    lettered: float = 0.0  # the share of its edges that is lettering
 
     @property
     def members(self) -> list[int]:
@@ -62,14 +69,16 @@ class Part(NamedTuple):
         return self.layer.hole[self.roots[0]] != (self.layer.name == "carved")
 
 
-def find_parts(layers: list[Layer]) -> list[Part]:
+def find_parts(layers: list[Layer], lettering: Lettering) -> list[Part]:
     """The most salient distinct parts. The first is the whole of the first layer, the ink."""
     whole = Part(1.0, "whole", layers[0], layers[0].children[BACKGROUND], False)
-    candidates = [*_within(whole)]
+    candidates = [*_within(whole, lettering)]
     for layer in layers[1:]:
         kind, salience = LAYERS.get(layer.name, OTHER_LAYER)
         part = Part(salience, kind, layer, layer.children[BACKGROUND], kind == "silhouette")
-        candidates += [part] if part.filled else [part, *_within(part)]
+        if not lettering.is_fragment(layer, part.members):
+            candidates.append(part)
+        candidates += () if part.filled else _within(part, lettering)
     candidates.sort(key=lambda part: -part.salience)
     left, top, right, bottom = whole.box
     least = MIN_EXTENT * ((right - left) * (bottom - top)) ** 0.5
@@ -80,28 +89,40 @@ def find_parts(layers: list[Layer]) -> list[Part]:
         measures = _Measures.of(part)
         if measures.extent >= least and not any(measures.like(other) for _, other in chosen):
             chosen.append((part, measures))
-    return [part for part, _ in chosen]
+    return [part._replace(lettered=lettering.share(part.layer, part.members)) for part, _ in chosen]
 
 
-def _within(part: Part) -> Iterator[Part]:
+def _within(part: Part, lettering: Lettering) -> Iterator[Part]:
     """The silhouette of a part, what it frames and its groups, and so on within those."""
     layer, salience = part.layer, part.salience
-    if salience < MIN_SALIENCE:
+    if salience < MIN_SALIENCE or part.kind == "initial":
         return
     figure = layer.area[part.roots[0]] * SILHOUETTE_PIECES > part.area
     if figure and any(layer.children[root] for root in part.roots):
         yield Part(salience * SILHOUETTE, "silhouette", layer, part.roots, True)
-    inner = [*_framed(part)]
+    inner = [found for found in _framed(part) if not lettering.is_fragment(layer, found.members)]
     if part.kind != "group":
-        inner += [
-            Part(salience * standing, "group", layer, members, False)
-            for standing, members in groups(layer.edges, part.roots)
-        ]
-        if device := without_word(layer, part.roots):
+        inner += _groups(part, lettering)
+        if device := lettering.device(layer, part.roots):
             inner.append(Part(salience * WORDLESS, "group", layer, device, False))
+        elif device := without_row(layer, part.roots):
+            inner.append(Part(salience * ROWLESS, "group", layer, device, False))
     for found in inner:
         yield found
-        yield from _within(found)
+        yield from _within(found, lettering)
+
+
+def _groups(part: Part, lettering: Lettering) -> Iterator[Part]:
+    """Of the groups that are only some letters of a line, just its initial is a part."""
+    layer = part.layer
+    for standing, roots in groups(layer.edges, part.roots):
+        group = Part(part.salience * standing, "group", layer, roots, False)
+        if not lettering.is_fragment(layer, group.members):
+            words = lettering.share(layer, group.members)
+            yield group._replace(salience=group.salience * WORDS**words)
+        elif (gap := lettering.initial_gap(layer, roots, part.roots)) is not None:
+            apart = gap > APART_GAP and standing > APART
+            yield group if apart else group._replace(kind="initial")
 
 
 def _framed(part: Part) -> Iterator[Part]:
@@ -142,9 +163,9 @@ class _Measures(NamedTuple):
         )
 
 
-def part_fields(layers: list[Layer]) -> dict[str, Any]:
+def part_fields(layers: list[Layer], lettering: Lettering) -> dict[str, Any]:
     """The record fields `parts` and `layer_shapes`; the latter only for layers that parts use."""
-    parts = find_parts(layers)
+    parts = find_parts(layers, lettering)
     return {
         "parts": [
             {
@@ -153,6 +174,7 @@ def part_fields(layers: list[Layer]) -> dict[str, Any]:
                 "roots": part.roots,
                 "filled": part.filled,
                 "salience": round(part.salience, 3),
+                "lettered": round(part.lettered, 2),
                 "box": [round(10 * side) / 10 for side in part.box],
             }
             for part in parts
@@ -168,7 +190,9 @@ def read_parts(record: Record, known: Layers | None = None) -> list[Part]:
     require_stage(record, "shapes", "shapes")
     layers = known or {"ink": Layer("ink", record["shapes"])}
     if "parts" not in record:
-        return find_parts([layers["ink"]])
+        right, bottom = layers["ink"].shapes.points.max(axis=0).tolist()
+        lettering = Lettering(checked_lines(record.get("lettering", [])), right + 2, bottom + 2)
+        return find_parts([layers["ink"]], lettering)
     try:
         if not 1 <= len(record["parts"]) <= MAX_PARTS:
             raise ValueError(f"there must be 1 to {MAX_PARTS}")
@@ -181,8 +205,11 @@ def read_parts(record: Record, known: Layers | None = None) -> list[Part]:
                 raise ValueError("a part's roots must be siblings")
             if entry["kind"] not in KINDS or not 0 <= entry["salience"] <= 1:
                 raise ValueError("a part needs a known kind and a salience from 0 to 1")
+            filled, lettered = bool(entry["filled"]), entry.get("lettered", 0)
+            if not 0 <= lettered <= 1:
+                raise ValueError("a part's lettered share must be from 0 to 1")
             parts.append(
-                Part(entry["salience"], entry["kind"], layers[name], roots, bool(entry["filled"]))
+                Part(entry["salience"], entry["kind"], layers[name], roots, filled, lettered)
             )
     except (LookupError, TypeError, ValueError) as error:
         raise BadRecordError(f"malformed parts ({error}); run hovw-shapes again") from error

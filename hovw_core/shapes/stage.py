@@ -6,6 +6,7 @@ from typing import Any
 from ..errors import BadImageError
 from ..imaging.contours import Contours, trace_layers
 from ..imaging.layers import TONE
+from ..lettering.lines import checked_lines
 from ..lettering.stage import lettering_of
 from ..params import ShapeParams
 from ..presets import PRESETS
@@ -14,6 +15,7 @@ from ..records.staging import at_stage, each_page
 from .borders import largest_shapes
 from .closure import implied_layers
 from .layer import Layer, Layers
+from .lettering import Lettering
 from .parts import part_fields
 
 
@@ -31,10 +33,15 @@ def extract_shapes(record: Record, params: ShapeParams, *, known: Layers | None 
         raise BadImageError("the mask has no ink")
     added: dict[str, Any] = {"canvas": [width, height], "shapes": shapes}
     if PRESETS[record["preset"]].finds_parts:
-        if "lettering" not in record:
-            added["lettering"] = lettering_of(contours)
+        if record.get("lettering") is None:
+            lines = added["lettering"] = lettering_of(contours)
+        else:
+            lines = checked_lines(record["lettering"])
+            if lines and not any("box" in line for line in lines):
+                lines = lettering_of(contours)  # only to learn where the words are
         traced = [Layer("ink", shapes), *_other_layers(contours, shapes, params)]
-        added |= part_fields(traced)
+        lettering = Lettering([] if params.letters_as_devices else lines, width, height)
+        added |= part_fields(traced, lettering)
         if known is not None:
             known |= {layer.name: layer for layer in traced}
     if left_out:

@@ -25,6 +25,7 @@ class Shape(Channel["Signatures"]):
     binarize stage loads every channel."""
 
     name = "shape"
+    version = 2  # the first took letters for devices, and cards for marks
     aspects = ("grid", "outline", "tree")
     record_fields = DESCRIBING_FIELDS
 
@@ -34,9 +35,9 @@ class Shape(Channel["Signatures"]):
 
     @cached_property
     def matcher(self) -> "Matcher":
-        from .matcher import Matcher
+        from .matcher import Matcher, Weights
 
-        return Matcher(self.model)
+        return Matcher(self.model, Weights(backdrop_cost=0) if self.version == 1 else None)
 
     def describe(self, records: Sequence[Record]) -> list[bytes | None]:
         from .signature import pack
@@ -65,7 +66,7 @@ class Shape(Channel["Signatures"]):
 
     def probes(self, query: bytes, k: int, aim: Aim) -> list[Probe]:
         from .lanes import lanes
-        from .matcher import wholes
+        from .signature import wholes
 
         mark, probes = self.read([query]), []
         for lane, rows in lanes(mark, self.model).items():

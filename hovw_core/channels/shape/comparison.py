@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ...shapes.parts import KINDS
 from ..protocol import Comparison, Floats, Integers, Reason
 from .matcher import Match, Matcher, Pairing
-from .signature import SHARE_STEP, Rows, Signatures
+from .signature import SHARE_STEP, Rows, Signatures, are_reversed
 
 # The pieces agree but their places do not: the tree made the match.
 _CLOSE_TREE, _FAR_GRID = 0.7, 0.25
@@ -78,7 +78,7 @@ def _reasons(pairing: Pairing, match: Match, aspect: str | None) -> list[Reason]
         "box": theirs["box"] * SHARE_STEP,
         "rotation": np.where(placeless, np.array(None), degrees),
         "mirrored": mirrored & ~placeless,
-        "reversed": ours["reversed"] != theirs["reversed"],
+        "reversed": are_reversed(ours) != are_reversed(theirs),
         "skewed": skewed & ~placeless,
     }
     names = "shape", "grid", "outline", "tree"

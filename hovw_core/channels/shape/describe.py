@@ -1,7 +1,7 @@
 """From a mark's parts and features to its signature."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from .model import Model, Projection
 from .signature import (
     HARMONICS,
     HEADER,
+    LETTERED_STEP,
     MAX_NODES,
     MAX_OUTLINES,
     NODE,
@@ -34,16 +35,27 @@ from .signature import (
 
 # A part has an outline if one border makes up this share of its edges.
 MIN_OUTLINE_SHARE = 0.5
+_LINE_SHARE, _LONG_LINE, _LINE_RARITY = 0.8, 10, 0.6
 
 
 def describe(
     record: Record, features: NDArray[np.float64], model: Model, known: Layers | None = None
 ) -> Signatures:
     mark = sketch(record, features, model.factored_grid, model.node, known)
-    mark.parts["rarity"] = _shares(rarity(upright_lane(mark, model), model.common_parts).tolist())
+    rarities = rarity(upright_lane(mark, model), model.common_parts).tolist()
+    mark.parts["rarity"] = _shares([*map(min, rarities, _most_rarities(record, mark))])
     mark.headers["rarity"] = _shares(rarity(pieces_lane(mark, model), model.common_pieces).tolist())
     mark.headers["model"] = list(bytes.fromhex(model.hash))
     return mark
+
+
+def _most_rarities(record: Record, mark: Signatures) -> Iterator[float]:
+    """The model has seen no very long lines of type, which are rare there but all alike."""
+    width, height = (max(1, int(side)) for side in record["canvas"])
+    for traits, (_, _, across, down) in mark.parts[["traits", "box"]].tolist():
+        aspect = width * int(across) / (height * max(1, int(down)))
+        is_line = traits // 2 * LETTERED_STEP > _LINE_SHARE and aspect > _LONG_LINE
+        yield _LINE_RARITY / aspect if is_line else 1.0
 
 
 def sketch(
@@ -57,7 +69,10 @@ def sketch(
     parts = read_parts(record, known)
     rows = np.zeros(len(parts), PART)
     rows["kind"] = [KINDS.index(part.kind) for part in parts]
-    rows["reversed"] = [part.reversed != bool(record.get("light")) for part in parts]
+    light = bool(record.get("light"))
+    rows["traits"] = [
+        (part.reversed != light) + 2 * round(part.lettered / LETTERED_STEP) for part in parts
+    ]
     rows["salience"] = _shares([part.salience for part in parts])
     rows["box"] = _boxes(parts, record.get("canvas"))
     harmonics = grid(polar_grids(parts).reshape(-1, CELLS))

@@ -15,13 +15,15 @@ from ...shapes.parts import KINDS
 from ...trees.unordered import WeightedTrees, unordered_distances
 from ..protocol import Floats, Integers
 from .correlation import Correlator
+from .lettered import initial_costs, judge_lettering, ramp
 from .model import Model
-from .signature import NODE_STEP, SHARE_STEP, Signatures
+from .signature import NODE_STEP, SHARE_STEP, Signatures, lettered, wholes
 
 _NOTHING_TO_COMPARE = 2.0  # the distance in an aspect that a mark lacks
 _WHOLE, _INSIDE, _GROUP = map(KINDS.index, ("whole", "inside", "group"))
 # A mark is a composite in so far as the salience of a device in it rises from here to there.
 _PLAIN, _COMPOSITE = 0.6, 0.9
+_TELLING = 0.18  # the rarity from which a part is more than a plain figure
 # Two wholes that are within this of the best two parts are the plainer account of a match.
 _AS_CLOSE = 0.02
 # A mark keeps this share of the wholes' grid distance, and so comes after the query's copy.
@@ -36,6 +38,7 @@ class Weights:
     outline_scale: float = 1.8  # brings it to the scale of the grid's
     floor: float = 0.6
     part_cost: float = 0.35  # for each part, times its lack of salience
+    backdrop_cost: float = 0.25  # for a plain figure in a mark that has more to show
     composite: float = 0.7  # two wholes that each hold a device must agree so much more closely
     rarity_floor: float = 0.37
     rarity: float = 0.34
@@ -81,11 +84,15 @@ class Matcher:
         distances: Floats = np.clip(best, 0, _NOTHING_TO_COMPARE)
         return distances
 
-    def grid_distances(self, query: Signatures, marks: Signatures) -> Floats:
-        """(Q, P)"""
-        upright, turned = self.correlator.cosines(query.parts["grid"], marks.parts["grid"])
-        turned = 1 - turned + self.weights.turn_cost
-        plain, stretched = np.maximum(np.minimum(1 - upright, turned), 0)
+    def grid_distances(
+        self, query: Signatures, marks: Signatures, tree: Floats | None = None
+    ) -> Floats:
+        """(Q, P). Given the trees' distances, lettering is told from devices."""
+        cosines = self.correlator.cosines(query.parts["grid"], marks.parts["grid"])
+        upright, turned = (1 - each for each in cosines)
+        if tree is not None:
+            judge_lettering(upright, turned, query, marks, tree)
+        plain, stretched = np.maximum(np.minimum(upright, turned + self.weights.turn_cost), 0)
         gain = np.maximum(plain - stretched, 0)
         distances: Floats = (plain + stretched) / 2 - (self.weights.skew - 0.5) * gain
         return distances
@@ -96,6 +103,7 @@ class Matcher:
         """(Q, P) what is added to the distance of two parts, and what then multiplies it."""
         weights = self.weights
         costs = self._costs(query, whole_only)[:, None] + self._costs(marks, whole_only)
+        costs += initial_costs(query, marks)
         ours, theirs = (
             (_share(side, "rarity") + weights.rarity_floor) ** -weights.rarity
             for side in (query, marks)
@@ -106,6 +114,7 @@ class Matcher:
 
     def _costs(self, marks: Signatures, whole_only: bool) -> Floats:
         costs = self.weights.part_cost * (1 - _share(marks, "salience"))
+        costs += self.weights.backdrop_cost * _backdrops(marks)
         if whole_only:
             costs[~wholes(marks)] = np.inf
         return costs
@@ -138,13 +147,13 @@ class Pairing:
         self.matcher, self.query = matcher, query
         self.marks = marks = Signatures.join([marks, query])
         self._starts = marks.starts("parts")[:-1]  # (M,)
-        grid = matcher.grid_distances(query, marks)
+        self._tree = tree_distances(query, marks)
+        grid = matcher.grid_distances(query, marks, self._tree)
         costs, scales = matcher.part_terms(query, marks, whole_only)
         self._partner = _least_in_runs((grid + costs) * scales, self._starts, marks.owners("parts"))
         best = np.arange(len(grid))[:, None], self._partner
         self._grid, self._costs, self._scales = grid[best], costs[best], scales[best]  # (Q, M)
         self._least = _LEAST_SHARE * grid[0, self._starts]  # (M,)
-        self._tree = tree_distances(query, marks)
         self._factors = matcher.tree_factors(query, marks, self._tree)
         self._outline = np.full(self._grid.shape, np.nan, np.float32)  # (Q, M)
         self._aligned = np.zeros(len(self._starts), np.bool_)
@@ -185,11 +194,13 @@ class Pairing:
             )
 
 
-def wholes(marks: Signatures) -> NDArray[np.bool_]:
-    """(P,) which parts are a whole mark, in any layer."""
-    whole: NDArray[np.bool_] = marks.parts["kind"] == _WHOLE
-    whole[marks.starts("parts")[:-1]] = True
-    return whole
+def _backdrops(marks: Signatures) -> Floats:
+    """For each part, how far it is a mere card or disc, on or beside something more telling."""
+    rarity = _share(marks, "rarity")
+    rarest = np.maximum.reduceat(rarity, marks.starts("parts")[:-1])[marks.owners("parts")]
+    plain = ramp(rarity, _TELLING, 0) * (1 - lettered(marks.parts))
+    shares: Floats = plain * ramp(rarest - rarity, 0, _TELLING)
+    return shares
 
 
 def _composite(marks: Signatures) -> Floats:

@@ -25,6 +25,7 @@ MAX_NODES = 16
 MAX_OUTLINES = 3
 NODE_STEP = 1 / 32  # one unit of a stored node vector
 SHARE_STEP = 1 / 255  # one unit of a stored figure from 0 to 1
+LETTERED_STEP = 1 / 127
 
 HEADER = np.dtype(
     [
@@ -39,7 +40,9 @@ HEADER = np.dtype(
 PART = np.dtype(
     [
         ("kind", "u1"),
-        ("reversed", "u1"),  # lighter than its ground
+        # 1 if it is lighter than its ground, plus twice the steps of it that are lettering. The
+        # first release wrote only the former, so its marks count as having no lettering.
+        ("traits", "u1"),
         ("salience", "u1"),
         ("rarity", "u1"),
         ("outline", "i1"),  # which of the mark's, or -1
@@ -95,6 +98,24 @@ class Signatures(NamedTuple):
 
 
 _LAYOUTS = HEADER, PART, OUTLINE, NODE
+
+
+def wholes(marks: Signatures) -> NDArray[np.bool_]:
+    """(P,) which parts are a whole mark, in any layer."""
+    whole: NDArray[np.bool_] = marks.parts["kind"] == KINDS.index("whole")
+    whole[marks.starts("parts")[:-1]] = True
+    return whole
+
+
+def are_reversed(parts: Rows) -> NDArray[np.bool_]:
+    reversed_: NDArray[np.bool_] = parts["traits"] % 2 == 1
+    return reversed_
+
+
+def lettered(parts: Rows) -> NDArray[np.float32]:
+    """The share of each part's edges that is lettering."""
+    shares: NDArray[np.float32] = (parts["traits"] >> 1) * np.float32(LETTERED_STEP)
+    return shares
 
 
 def as_text(blob: bytes) -> str:

@@ -19,8 +19,8 @@ from typing import Any, NamedTuple
 import orjson
 
 from ...errors import BadRecordError, HovwError
-from ...limits import MAX_LETTERING_LINES, MAX_WORDING_CHARACTERS, MAX_WORDINGS
-from .lines import Line, checked_line, text_of
+from ...lettering.lines import Line, checked_lines, text_of
+from ...limits import MAX_WORDING_CHARACTERS, MAX_WORDINGS
 from .words import Word, letter_codes, may_be_spoken, words_of
 
 VERSION = 1
@@ -86,14 +86,10 @@ def names_of(given: Sequence[str], lines: Sequence[Line]) -> list[Name]:
 def _checked(given: Sequence[str], lines: Sequence[object]) -> tuple[list[str], list[Line]]:
     if isinstance(given, str) or not all(isinstance(wording, str) for wording in given):
         raise BadRecordError("wording must be text")
-    if not isinstance(lines, list | tuple):
-        raise BadRecordError("lettering must be a list of lines")
-    if len(lines) > MAX_LETTERING_LINES:
-        raise BadRecordError(f"a mark may have at most {MAX_LETTERING_LINES} lines of lettering")
     wordings = list(dict.fromkeys(wording for wording in given if wording.strip()))
     if len(wordings) > MAX_WORDINGS:
         raise BadRecordError(f"a mark may have at most {MAX_WORDINGS} wordings")
-    read = [checked_line(line) for line in lines]
+    read = checked_lines(lines)
     lettering = sum(len(line["text"]) + len(line.get("glyphs", "")) for line in read)
     for what, length in (("wording", sum(map(len, wordings))), ("lettering", lettering)):
         if length > MAX_WORDING_CHARACTERS:

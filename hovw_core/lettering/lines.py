@@ -4,11 +4,21 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...errors import BadRecordError
+from ..errors import BadRecordError
+from ..limits import MAX_LETTERING_LINES
 
 Line = dict[str, Any]
 
 _DECIMALS = 3
+_MOST_CORNERS = 200
+
+
+def checked_lines(lines: Any) -> list[Line]:
+    if not _is_list(lines):
+        raise BadRecordError("lettering must be a list of lines")
+    if len(lines) > MAX_LETTERING_LINES:
+        raise BadRecordError(f"a mark may have at most {MAX_LETTERING_LINES} lines of lettering")
+    return [checked_line(line) for line in lines]
 
 
 def checked_line(line: object) -> Line:
@@ -20,6 +30,12 @@ def checked_line(line: object) -> Line:
         if not _is_list(box) or len(box) != 4:
             raise BadRecordError('the "box" of a line of lettering must be four numbers')
         kept["box"] = [_number(side, "box", -1e9, 1e9) for side in box]
+    if (outline := line.get("outline")) is not None:
+        if not _is_list(outline) or len(outline) not in range(6, 2 * _MOST_CORNERS + 1, 2):
+            raise BadRecordError(
+                f'the "outline" of a line of lettering is x and y of 3 to {_MOST_CORNERS} corners'
+            )
+        kept["outline"] = [_number(value, "outline", -1e9, 1e9) for value in outline]
     for field, most in (("height", 1e9), ("confidence", 1)):
         if line.get(field) is not None:
             kept[field] = _number(line[field], field, 0, most)

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from hovw_core.report import DEFAULT_TITLE, REPORT_FORMATS
+from hovw_core.report.links import RecordUrl
 
 from ._options import Decorator
 from ._runner import Stream
@@ -35,6 +36,16 @@ def format_option(formats: Sequence[str], default: str) -> Decorator:
 
 def title_option(default: str = DEFAULT_TITLE) -> Decorator:
     return click.option("--title", default=default, metavar="TEXT", help="A report's heading.")
+
+
+record_url_option = click.option(
+    "--record-url",
+    type=RecordUrl,
+    envvar="HOVW_RECORD_URL",
+    metavar="TEMPLATE",
+    help="Link each hit to the office's record, such as https://office.example/marks/{serial}.  "
+    "[default: $HOVW_RECORD_URL]",
+)
 
 
 def choose_format(stream: Stream, layout: str | None, formats: Sequence[str]) -> str:

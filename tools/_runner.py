@@ -39,6 +39,7 @@ class Stream:
         self.scheduler: str | None = None
         self.skip_bad = False
         self.verbose = False
+        self.quiet = False  # whether to leave out the closing counts
         self.done = 0
         self.failed = 0
         self._metadata: Metadata | None = None
@@ -163,6 +164,8 @@ class Stream:
 
     def finish(self) -> None:
         """The closing counts."""
+        if self.quiet:
+            return
         if summary := self.passed_over():
             say(summary)
         for warning in self._metadata.warnings() if self._metadata else ():

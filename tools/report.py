@@ -13,7 +13,7 @@ import click
 from hovw_core.errors import BadRecordError, HovwError
 from hovw_core.report import REPORT_FORMATS
 
-from ._formats import choose_format, format_option, title_option
+from ._formats import choose_format, format_option, record_url_option, title_option
 from ._index_options import batch_of, index_argument
 from ._options import ANY_PATH, inputs_argument, output_option, pass_stream, skip_bad_option
 from ._runner import Command, Stream, open_output, say
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 @output_option
 @format_option(REPORT_FORMATS, "else html")
 @title_option()
+@record_url_option
 @click.option(
     "--failures",
     type=ANY_PATH,
@@ -36,7 +37,9 @@ if TYPE_CHECKING:
 )
 @skip_bad_option
 @pass_stream
-def main(stream: Stream, index: Path, layout: str | None, title: str, failures: str | None) -> None:
+def main(
+    stream: Stream, index: Path, layout: str | None, failures: str | None, **look: Any
+) -> None:
     """Turn saved or selected hits into a report to hand over or print.
 
     The input is what hovw-search or hovw-watch wrote, and INDEX is what they searched. The report
@@ -71,9 +74,7 @@ def main(stream: Stream, index: Path, layout: str | None, title: str, failures: 
         for gap in gaps:
             say(gap)
         with reader.snapshot(searchable=False) as snapshot:
-            occasion = Occasion.of(
-                snapshot, index, title=title, failed_queries=failed, cautions=gaps
-            )
+            occasion = Occasion.of(snapshot, index, failed_queries=failed, cautions=gaps, **look)
             output.write(render(snapshot, hits, layout, occasion))
 
 

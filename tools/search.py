@@ -15,13 +15,14 @@ from hovw_core.errors import HovwError
 from hovw_core.report import REPORT_FORMATS
 from hovw_core.search.options import FORMATS, SearchOptions
 
-from ._formats import choose_format, format_option, title_option
+from ._formats import choose_format, format_option, record_url_option, title_option
 from ._index_options import batch_of, index_argument, search_options
 from ._options import ANY_PATH, image_options, metadata_option, output_option
 from ._runner import Command, Stream, open_output
 
 if TYPE_CHECKING:
     from hovw_core.inputs.sources import Item
+    from hovw_core.report.links import RecordUrl
     from hovw_core.search.searcher import Searcher
 
 _FORMATS = (*FORMATS, *REPORT_FORMATS)
@@ -37,6 +38,7 @@ _PIPED = "The queries came through a pipe. Any that an earlier command left out 
 @click.option("--all-ids", is_flag=True, help="Search for every indexed mark.")
 @format_option(_FORMATS, "table on a terminal; else jsonl")
 @title_option()
+@record_url_option
 @click.option(
     "--failures",
     type=ANY_PATH,
@@ -53,6 +55,7 @@ def main(
     all_ids: bool,
     layout: str | None,
     title: str,
+    record_url: RecordUrl | None,
     failures: str | None,
     **asked: Any,
 ) -> None:
@@ -85,7 +88,7 @@ def main(
         searcher.check(options)
         run = _Run(stream, searcher, options, ids, all_ids)
         if layout in REPORT_FORMATS:
-            output.write(run.report(layout, index, title))
+            output.write(run.report(layout, index, title=title, record_url=record_url))
         else:
             run.write_lines(output, layout)
         if failure_list:
@@ -127,13 +130,13 @@ class _Run:
             with suppress(OSError):
                 lines.release()
 
-    def report(self, layout: str, index: Path, title: str) -> bytes:
+    def report(self, layout: str, index: Path, **look: Any) -> bytes:
         from hovw_core.report.answers import hits_or_query
         from hovw_core.report.occasion import Occasion, now
         from hovw_core.report.writing import collect, render
 
         with self._searcher.index.snapshot() as snapshot:
-            occasion = Occasion.of(snapshot, index, title=title, searched_at=now())
+            occasion = Occasion.of(snapshot, index, searched_at=now(), **look)
             occasion.add_filter_notices(snapshot, self._options.where)
         search = partial(hits_or_query, self._searcher, self._options)
         with closing(self._stream.answers(search, self._queries, self.failed)) as answers:

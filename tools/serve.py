@@ -9,11 +9,13 @@ import click
 
 from hovw_core.limits import MAX_FILE_BYTES, MIB
 
+from ._formats import record_url_option
 from ._index_options import index_argument
 from ._runner import Command
 from ._web import run_server, server_options
 
 if TYPE_CHECKING:
+    from hovw_core.report.links import RecordUrl
     from hovw_core.web.access import Access
 
 
@@ -27,12 +29,14 @@ if TYPE_CHECKING:
     metavar="MIB",
     help="Refuse larger images.",
 )
+@record_url_option
 @server_options(default_port=8460)
-def main(index: Path, max_upload: int, access: Access) -> None:
+def main(index: Path, max_upload: int, record_url: RecordUrl | None, access: Access) -> None:
     """Serve a search page and a JSON API for INDEX.
 
-    On the page you drop or paste a logo, crop it, filter, compare marks, and export the hits that
-    you tick. Changes to the index show without a restart. Uploads are not kept.
+    On the page you search for a name, a logo or both, filter and compare the hits, rate those that
+    matter, and export a report. Changes to the index show without a restart. The server keeps
+    nothing: your pictures and chosen hits stay in your browser.
 
     \b
     Examples:
@@ -41,4 +45,4 @@ def main(index: Path, max_upload: int, access: Access) -> None:
     """
     from hovw_core.web.search import search_app
 
-    run_server(search_app(index, access, max_upload * MIB), access)
+    run_server(search_app(index, access, max_upload * MIB, record_url), access)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,13 +15,14 @@ import click
 from hovw_core.report import REPORT_FORMATS
 
 from ._command import set_status
-from ._formats import choose_format, format_option, title_option
+from ._formats import choose_format, format_option, record_url_option, title_option
 from ._index_options import index_argument, where_option
 from ._options import Decorator, image_options, metadata_option, output_option
 from ._runner import Command, Stream, open_output, say
 
 if TYPE_CHECKING:
     from hovw_core.index.reader import Reader
+    from hovw_core.report.links import RecordUrl
     from hovw_core.watching.watch import Outcome, Watch
 
 NEW_HITS = 3
@@ -71,6 +73,7 @@ def _pair_option(name: str, purpose: str) -> Decorator:
 @_pair_option("--restore", "Undo --dismiss.")
 @format_option(_FORMATS, "table on a terminal; else jsonl")
 @title_option("Trademark watch report")
+@record_url_option
 @output_option
 @metadata_option
 @image_options
@@ -84,6 +87,7 @@ def main(
     restore: tuple[tuple[str, str], ...],
     layout: str | None,
     title: str,
+    record_url: RecordUrl | None,
     **rules: Any,
 ) -> None:
     """Report the marks added to INDEX since the last run that resemble a portfolio.
@@ -91,6 +95,8 @@ def main(
     The inputs are the portfolio: images, folders, archives or records. One that is new to the
     watch is compared with the whole index. The state is saved only after the hits are written, so
     after a crash the next run reports them.
+
+    A mark that was reported comes up again when it is published for opposition.
 
     The exit status is 3 if there are new hits. Otherwise it is 0, and nothing is printed.
 
@@ -121,12 +127,37 @@ def main(
         for pair in restore:
             state.restore(*pair)
         if not (dismiss or restore):
-            watch = Watch(Searcher(opened), state, Rules(**rules))
-            outcomes, failed = _look(stream, watch, ids)
+            with _held_notices() as notices:
+                watch = Watch(Searcher(opened), state, Rules(**rules))
+                outcomes, failed = _look(stream, watch, ids)
+            # Cron mails whatever is printed, so notices wait for a run that has a reader.
+            is_read = stream.verbose or (sys.stderr is not None and sys.stderr.isatty())
+            stream.quiet = not (is_read or failed or any(outcome.hits for outcome in outcomes))
+            for notice in () if stream.quiet else notices:
+                say(notice)
             if not catch_up:
-                _deliver(stream, opened, layout, title, rules["where"], outcomes, failed)
+                look = {"title": title, "record_url": record_url}
+                _deliver(stream, opened, layout, look, rules["where"], outcomes, failed)
             state.queries |= {outcome.query: outcome.progress for outcome in outcomes}
         state.save()
+
+
+@contextmanager
+def _held_notices() -> Iterator[dict[str, None]]:
+    """Gathers what the library logs, each message once, instead of showing it."""
+    import logging
+
+    notices: dict[str, None] = {}
+
+    def hold(record: logging.LogRecord) -> bool:
+        notices[record.getMessage()] = None
+        return False
+
+    logging.getLogger("hovw").addFilter(hold)
+    try:
+        yield notices
+    finally:
+        logging.getLogger("hovw").removeFilter(hold)
 
 
 def _look(
@@ -148,7 +179,7 @@ def _deliver(
     stream: Stream,
     index: Reader,
     layout: str,
-    title: str,
+    look: dict[str, Any],
     where: Sequence[str],
     outcomes: list[Outcome],
     failed: list[tuple[str, str]],
@@ -165,7 +196,7 @@ def _deliver(
             from hovw_core.report.writing import collect, render
 
             quiet = [outcome.query for outcome in outcomes if not outcome.hits]
-            occasion = Occasion.of(snapshot, title=title, searched_at=now(), quiet_queries=quiet)
+            occasion = Occasion.of(snapshot, searched_at=now(), quiet_queries=quiet, **look)
             occasion.add_filter_notices(snapshot, where)
             occasion.add_unsearched(failed, stream.passed_over())
             hits = collect((hit for outcome in outcomes for hit in outcome.hits), layout)

@@ -51,6 +51,13 @@ class Filters:
         keys = np.flatnonzero(mask[after_key + 1 :]) + after_key + 1
         return Selection(keys, self._live.last_key, notices)
 
+    def choices(self, field: str, limit: int) -> list[str]:
+        """The first of a field's values that are text, folded."""
+        condition = parse_condition(f"{field}!=", read_fields(self._connection))
+        facts = self._facts_for([condition])
+        stored = _Field(facts, condition.fields, self._connection, self._live.mask)
+        return [*map(str, stored.values(Kind.TEXT, limit=limit))]
+
     def _resolve(self, where: tuple[str, ...]) -> tuple[Mask, tuple[str, ...]]:
         known = read_fields(self._connection)
         conditions = [parse_condition(text, known) for text in where]
@@ -143,7 +150,8 @@ class _Field:
         ]
         blocks, bits = np.divmod(np.array(keys, np.int64), BLOCK)
         np.bitwise_or.at(self._words, blocks, (1 << bits).astype(self._words.dtype))
-        return bool(keys or (holders & ~self._wanted).any())
+        # Marks that were not read may have it. A value that is taken whole is not tried as a list.
+        return bool(keys or (not isinstance(test, Among) and (holders & ~self._wanted).any()))
 
     def _metadata(self, marks: Mask) -> sqlite3.Cursor:
         return self._index.execute(

@@ -178,6 +178,15 @@ class Snapshot:
         same = [key for key, found in rows if unicodedata.normalize("NFD", found) == apart]
         return min(same, default=None)
 
+    def keys_by_file_name(self, name: str, limit: int) -> list[int]:
+        """Of the ids that end in this name, with or without a suffix, in any letter case."""
+        rows = self.connection.execute(
+            "SELECT key FROM marks WHERE '/' || id LIKE ?1 ESCAPE '!' "
+            "OR '/' || id LIKE ?1 || '.%' ESCAPE '!' ORDER BY id LIMIT ?2",
+            ("%/" + re.sub("[%_!]", r"!\g<0>", name), limit),
+        )
+        return [key for (key,) in rows]
+
     def marks(self, keys: AnyKeys) -> list[dict[str, Any]]:
         """Each mark's key, id, meta, and its first page's slot and fields, such as source, size,
         crop and notes."""
@@ -228,6 +237,9 @@ class Snapshot:
     def fields(self) -> list[str]:
         """The metadata fields that filters may name."""
         return list(read_fields(self.connection))
+
+    def choices(self, field: str, limit: int) -> list[str]:
+        return self._filters.choices(field, limit)
 
     def failures(self) -> list[tuple[str, str]]:
         """The id and error message of each input that could not be read."""

@@ -1,18 +1,19 @@
 """Searching for a report, which also shows the queries that found nothing."""
 
+import base64
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import replace
 
-from ..errors import BadImageError
+import orjson
+
 from ..index.snapshot import Snapshot
+from ..indexing.describer import Describer
 from ..inputs.sources import ImageSource, Item, load
 from ..records.schema import Record
-from ..search.context import search_context
 from ..search.hits import AnyHit
 from ..search.options import SearchOptions
 from ..search.queries import answer
-from ..search.searcher import Searcher
-from .figures import QUERY_SIDE, figure_of
+from ..search.searcher import Searcher, with_wording
 
 
 def hits_or_query(
@@ -22,29 +23,27 @@ def hits_or_query(
     with searcher.index.snapshot() as snapshot:
         if hits := answer(searcher, options, lambda _, hits: hits, query):
             return hits
-        return [_about(snapshot, query) | search_context(snapshot, options)]
+        given = query if isinstance(query, str) else load(query)
+        return [about_query(searcher, snapshot, options, given)]
 
 
-def _about(snapshot: Snapshot, query: Item | str) -> Record:
+def about_query(
+    searcher: Searcher,
+    snapshot: Snapshot,
+    options: SearchOptions,
+    query: ImageSource | Record | str,
+) -> Record:
+    """The fields that every hit of such a search has. Its picture is the first page with a mark."""
     if isinstance(query, str):
-        key = snapshot.key_of(query)
-        mark = {"id": query} if key is None else snapshot.marks([key])[0]
-        return _about_record(mark) | {"query_indexed": True}
-    image = load(query)
-    if not isinstance(image, ImageSource):
-        return _about_record(image)
-    record = image.new_record(snapshot.preset.name)
-    if not image.on_disk:
-        with suppress(BadImageError):
-            figure = figure_of(image.read(), QUERY_SIDE, untrusted=image.untrusted)
-            record |= {"thumbnail": figure.text, "crop": figure.crop}
-    return _about_record(record)
-
-
-def _about_record(record: Record) -> Record:
-    about = {
-        f"query_{name}": record[name] for name in ("source", "meta", "notes") if name in record
-    }
-    if record.get("thumbnail") and "crop" in record:
-        about["query_thumbnail"] = {"jpeg": record["thumbnail"], "crop": record["crop"]}
-    return {"query": record["id"], **about}
+        entry = snapshot.entries([snapshot.key_of(query) or 0], pictures=False)[0]
+    else:
+        lost = not (isinstance(query, ImageSource) and query.on_disk)
+        describer = replace(Describer.for_queries(snapshot), pictures=lost, region=options.region)
+        entry = describer.entry(query)
+    context = searcher.context(snapshot, with_wording(snapshot, entry, options), options)
+    fields, picture = orjson.loads(entry.pages[0].fields), entry.pages[0].picture
+    about = {"query_indexed": isinstance(query, str), "query_page": fields.get("page")}
+    if picture and "crop" in fields:
+        shown = {"jpeg": base64.b64encode(picture).decode(), "crop": fields["crop"]}
+        about["query_thumbnail"] = shown | {"page": fields.get("page")}
+    return {"query": entry.id, **context, **{name: about[name] for name in about if about[name]}}

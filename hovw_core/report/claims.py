@@ -1,29 +1,51 @@
 """What a report states about its search, in words. It states only what is known."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..search.formats import plain
+from ..search.formats import plain, read_from_query, wording_of
 from ..search.hits import AnyHit
+from ..search.reasons import shortened
 from .occasion import Occasion
+from .particulars import short_name
 
 _INCOMPLETE = "This report is incomplete"
 _UNKNOWN = "not recorded"
+_LONGEST_WORDING = 300
 _SETTINGS = {
     "k": "the {} nearest marks",
     "where": "only marks with {}",
+    "like": "steered towards marks like {}",
+    "unlike": "steered away from marks like {}",
     "max_distance": "distance at most {}",
     "max_chance": "chance at most {}",
-    "region": "only the dashed region of the query (x, y, width, height: {})",
+    "region": "only the dashed region of the picture (x, y, width, height: {})",
     "whole_only": "whole marks only, not their parts",
     "exhaustive": "every mark compared",
     "expand": "widened to marks that resemble the best hits",
     "channel": "ranked by {} alone",
-    "wording": "with the wording “{}”",
     "after_key": "only marks added since the last run",
-    "ticked": "a selection of the hits",
+    "ticked": "hits chosen by the searcher",
     "own": "leaving out marks with {}",
     "own_field": "leaving out marks with the query's {}",
+}
+_OPERATORS = {
+    "=": "",
+    "!=": "other than ",
+    "~": "containing ",
+    "!~": "not containing ",
+    ">=": "from ",
+    "<=": "up to ",
+    ">": "above ",
+    "<": "below ",
+}
+_CHANNELS = {
+    "shape": "shape",
+    "wording": "wording, by spelling and sound",
+    "paper": "shape",
+    "colour": "colour",
+    "deep": "general appearance, by a neural network",
 }
 
 
@@ -33,14 +55,58 @@ def counted(number: int, one: str, many: str) -> str:
 
 def settings_in_words(settings: Mapping[str, Any]) -> Iterator[str]:
     for name, value in settings.items():
+        values = value if isinstance(value, list | tuple) else [value]
+        texts = [*map(plain, values)]
         if (name, value) == ("k", "all"):
             yield "any number of hits"
         elif (name, value) == ("k", 1):
             yield "the nearest mark"
-        else:
-            values = value if isinstance(value, list | tuple) else [value]
-            text = {"where": " and ", "own": " or "}.get(name, ", ").join(map(plain, values))
+        elif name in ("where", "own"):
+            joint = " and " if name == "where" else " or "
+            yield _SETTINGS[name].format(joint.join(map(_condition_in_words, texts)))
+        elif name != "wording":  # which is shown as the query's
+            text = ", ".join(map(short_name, texts))
             yield _SETTINGS[name].format(text) if name in _SETTINGS else f"{name}: {text}"
+
+
+def _condition_in_words(condition: str) -> str:
+    parts = re.fullmatch(r"([^=!<>~]+)([=!<>~]+)(.*)", condition, re.DOTALL)
+    if not parts or parts[2] not in _OPERATORS:
+        return condition
+    field, operator, value = parts[1].strip().replace("_", " "), parts[2], parts[3].strip()
+    if not value:
+        return f"{'no' if operator == '=' else 'any'} {field}"
+    if operator == "=" and re.fullmatch(r"\*[^*,]+\*(,\*[^*,]+\*)*", value):
+        operator, value = "~", value.strip("*").replace("*,*", " or ")
+    value = re.sub(r"(?<=\d),(?=\d)", ", ", value) if "class" in field else value
+    return f"{field} {_OPERATORS[operator]}{value.replace('..', ' to ')}"
+
+
+def wording_in_words(hit: AnyHit) -> str:
+    """The query's wording, and where it comes from."""
+    if given := wording_of(hit.get("query_meta")):
+        return f"“{shortened(given, _LONGEST_WORDING)}”, as given"
+    read = read_from_query(hit)
+    return read and f"“{shortened(read, _LONGEST_WORDING)}”, as read from the picture"
+
+
+def comparison_in_words(hit: AnyHit, has_picture: bool) -> tuple[str, str]:
+    """What a search compared, and what it did not. Both are empty if its hits do not say."""
+    names = [*map(plain, hit.get("searched", {}).get("channels", ()))]
+    if not names:
+        return "", ""
+    left_out = []
+    if "wording" not in names:
+        left_out.append("wording" if wording_in_words(hit) else "wording (none was given or read)")
+        left_out += ["marks that have no picture"] * has_picture
+    if not any(name != "wording" for name in names):
+        left_out.append(
+            "the look of the marks" + ("" if has_picture else " (no picture was given)")
+        )
+    elif "colour" not in names:
+        left_out.append("colour")
+    compared = "; ".join(dict.fromkeys(_CHANNELS.get(name, name) for name in names))
+    return compared, "; ".join([*left_out, "meaning"])
 
 
 def scope_in_words(searched: Mapping[str, Any] | None) -> str:
@@ -57,14 +123,14 @@ def facts(occasion: Occasion, searches: Sequence[Sequence[AnyHit]]) -> dict[str,
     hits = counted(sum("id" in hit for search in searches for hit in search), "hit", "hits")
     stated = {
         "Searched": f"{queries}, {hits}",
-        "Date of search": _minute(occasion.searched_at) if occasion.searched_at else _UNKNOWN,
+        "Date of search": _dates(occasion, searches),
         "Index": occasion.index_name,
         "Size when searched": _size(occasion, searches),
     }
     if occasion.searched_at and occasion.index["changed"]:
-        stated["Last changed"] = _minute(occasion.index["changed"])
+        stated["Last changed"] = minute(occasion.index["changed"])
     if occasion.exported_at:
-        stated["Exported"] = _minute(occasion.exported_at)
+        stated["Exported"] = minute(occasion.exported_at)
     return stated
 
 
@@ -127,5 +193,13 @@ def _size(occasion: Occasion, searches: Sequence[Sequence[AnyHit]]) -> str:
     return largest if min(sizes) == max(sizes) else f"{min(sizes):,} to {largest}"
 
 
-def _minute(moment: object) -> str:
+def _dates(occasion: Occasion, searches: Sequence[Sequence[AnyHit]]) -> str:
+    moments = {hit.get("searched_at", occasion.searched_at) for hits in searches for hit in hits}
+    known = sorted({minute(moment) for moment in moments or [occasion.searched_at] if moment})
+    if not known or None in moments:
+        return _UNKNOWN
+    return " to ".join(dict.fromkeys((known[0], known[-1])))
+
+
+def minute(moment: object) -> str:
     return str(moment)[:16].replace("T", " ") + " UTC"

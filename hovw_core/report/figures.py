@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from ..errors import BadImageError, BadRecordError
+from ..imaging.decode import decode
 from ..imaging.display import display_picture, encode_picture
-from ..imaging.picture import difference, shrink
+from ..imaging.picture import cut_region, difference, shrink
 from ..index.snapshot import Snapshot
 from ..inputs.images import ImageSource
 from .hits import is_box
@@ -33,6 +34,23 @@ def figure_of(
     """Any image file. Without a `crop` it is the whole original."""
     pixels, size = display_picture(image, side, untrusted=untrusted)
     return Figure(encode_picture(pixels, ".jpg", _QUALITY), tuple(crop or (0, 0, *size)))
+
+
+def figure_within(
+    image: ImageSource, side: int, box: Sequence[float], page: int | None = None
+) -> Figure:
+    """As much of a box as lies in the picture, in full detail."""
+    picture = decode(image.read(), page, untrusted=image.untrusted)
+    left, top = max(round(box[0]), 0), max(round(box[1]), 0)
+    size = round(box[0] + box[2]) - left, round(box[1] + box[3]) - top
+    pixels, crop = cut_region(picture, (left, top, *size))
+    return Figure(encode_picture(shrink(pixels, side), ".jpg", _QUALITY), crop)
+
+
+def grown(box: Sequence[float], share: float) -> list[float]:
+    margin = share * max(box[2:])
+    sides = box[0] - margin, box[1] - margin, box[2] + 2 * margin, box[3] + 2 * margin
+    return [round(side, 1) for side in sides]
 
 
 def digest_of(mark: Mapping[str, Any]) -> str | None:
@@ -65,7 +83,7 @@ def query_figure(
     BadImageError says why it cannot be had.
     """
     for hit in hits:
-        if (carried := hit.get("query_thumbnail")) and carried.get("page", 1) == (page or 1):
+        if (carried := hit.get("query_thumbnail")) and (carried.get("page") or 1) == (page or 1):
             try:
                 return figure_of(base64.b64decode(carried["jpeg"]), QUERY_SIDE, carried["crop"])
             except ValueError:

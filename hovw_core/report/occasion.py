@@ -9,7 +9,9 @@ from typing import Any, Self
 
 from ..index.snapshot import Snapshot
 from ..records.jsonl import printable
+from ..search.hits import AnyHit
 from . import DEFAULT_TITLE
+from .links import RecordUrl
 
 
 @dataclass
@@ -18,6 +20,8 @@ class Occasion:
     index: dict[str, Any]  # as hovw-index info gives it
     failed_marks: Sequence[tuple[str, str]]
     title: str = DEFAULT_TITLE
+    opinion: str = ""  # the searcher's own conclusion
+    record_url: RecordUrl | None = None
     searched_at: str | None = None  # None for saved hits, of which `index` then says nothing
     exported_at: str | None = None
     read_files: bool = True  # whether a path that a hit names may be opened
@@ -32,6 +36,9 @@ class Occasion:
         if path != snapshot.folder:
             info["changed"] = None
         return cls(printable(path.resolve().name), info, snapshot.failures(), **known)
+
+    def link(self, hit: AnyHit) -> str | None:
+        return self.record_url.of(hit["id"], hit.get("meta", {})) if self.record_url else None
 
     def add_filter_notices(self, snapshot: Snapshot, where: Sequence[str]) -> None:
         """Such as that no mark has a value, which may be a slip of the keys."""

@@ -1,6 +1,5 @@
 """A report as one HTML file, which needs no script and no other file."""
 
-from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 
@@ -8,10 +7,11 @@ import jinja2
 
 from .. import __version__
 from ..search.formats import plain
-from ..search.reasons import likeness, odds, reason
+from ..search.reasons import GRADES, likeness, news, odds, reason, shortened, shows_shape
+from . import RISKS
 from .claims import counted
-from .content import Report
-from .figures import Figure
+from .content import Found, Report
+from .figures import Figure, grown
 
 _LISTED_FAILURES = 200
 
@@ -30,16 +30,24 @@ def as_html(report: Report) -> bytes:
         occasion=report.occasion,
         numbers=numbers,
         graded=any("chance" in hit for hit in hits),
+        grades=GRADES,
+        risks=RISKS,
+        rated=_by_risk(report),
         listed=_LISTED_FAILURES,
         version=__version__,
     )
     return text.encode(errors="replace")
 
 
-def _grown(box: Sequence[float], share: float) -> list[float]:
-    margin = share * max(box[2:])
-    sides = box[0] - margin, box[1] - margin, box[2] + 2 * margin, box[3] + 2 * margin
-    return [round(side, 1) for side in sides]
+def _by_risk(report: Report) -> list[tuple[str, Found]]:
+    """The hits that a searcher has rated, the gravest first, each with its number."""
+    numbered = [
+        (f"{section}.{place}", found)
+        for section, search in enumerate(report.searches, 1)
+        for place, found in enumerate(search.found, 1)
+        if found.hit.get("risk")
+    ]
+    return sorted(numbered, key=lambda pair: RISKS.index(pair[1].hit["risk"]))
 
 
 @cache
@@ -50,7 +58,6 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        plain=plain, likeness=likeness, odds=odds, reason=reason, grown=_grown, counted=counted
-    )
+    filters = plain, likeness, news, odds, reason, shortened, shows_shape, counted
+    environment.filters.update({each.__name__: each for each in (*filters, grown)})
     return environment.get_template("report.html")

@@ -1,15 +1,14 @@
 """A report as a PNG contact sheet: each query, then its hits."""
 
 import io
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from PIL import Image, ImageDraw
 
 from ..drawing import layout
 from ..drawing.layout import Panel, column, label, paragraph
 from ..search.formats import plain
-from ..search.reasons import likeness, reason
+from ..search.reasons import likeness, news, reason, shortened, shows_shape
 from .content import Found, Report, Search
 from .figures import Figure
 
@@ -35,12 +34,13 @@ def as_sheet(report: Report) -> bytes:
 
 
 def _search(search: Search) -> Panel:
-    scope = [f"searched {search.scope}"] if search.scope else []
+    labelled = {"wording": search.wording, "searched": search.scope, "compared": search.compared}
+    lines = [f"{name}: {text}" for name, text in labelled.items() if text]
     query = column(
         [
-            _tile(search.figure, search.meta, search.region, layout.ACCENT),
+            _tile(search.figure, search.about.wording, search.region, layout.ACCENT),
             label(search.query, 12, layout.ACCENT, _SIDE),
-            *(paragraph(text, _SIDE, 11) for text in (*scope, *search.settings, *search.notes)),
+            *(paragraph(text, _SIDE, 11) for text in (*lines, *search.settings, *search.notes)),
         ],
         gap=2,
     )
@@ -50,26 +50,28 @@ def _search(search: Search) -> Panel:
 
 def _hit(found: Found) -> Panel:
     hit, match = found.hit, found.hit.get("match", {})
-    box = match.get("box") if match.get("part") != "whole" else None
+    box = match.get("box") if match.get("part") != "whole" and shows_shape(hit) else None
+    about, risk = found.about, hit.get("risk") and f"{hit['risk']} risk"
+    texts = risk, hit.get("note"), news(hit), reason(hit), *found.notes
     lines = [
-        label(hit["id"], 12, layout.TEXT, _SIDE),
+        *([paragraph(shortened(about.wording), _SIDE, 12, layout.TEXT)] if about.wording else ()),
+        label(about.leading.get("Serial") or hit["id"], 12, layout.TEXT, _SIDE),
         label(f"{hit['rank']}.  {hit['distance']:.3f}  {likeness(hit)}", 11, layout.TEXT, _SIDE),
-        *(paragraph(plain(text), _SIDE, 11) for text in (reason(hit), *found.notes)),
+        *(paragraph(plain(text), _SIDE, 11) for text in texts if text),
     ]
-    return column([_tile(found.figure, hit.get("meta", {}), box, layout.LINE), *lines], gap=2)
+    return column([_tile(found.figure, about.wording, box, layout.LINE), *lines], gap=2)
 
 
-def _tile(
-    figure: Figure | None, meta: Mapping[str, Any], box: Sequence[float] | None, border: str
-) -> Panel:
+def _tile(figure: Figure | None, wording: str, box: Sequence[float] | None, border: str) -> Panel:
     if figure is None:
-        if wording := plain(meta.get("wording")):
-            return layout.fitted(paragraph(wording, 2 * _SIDE, 40, layout.TEXT), _SIDE, border)
+        if wording:
+            words = paragraph(shortened(wording), 4 * _SIDE, 48, layout.TEXT)
+            return layout.fitted(words, _SIDE, border)
         return layout.fitted(label("no picture", 24), _SIDE, border)
     try:
         picture = Image.open(io.BytesIO(figure.jpeg), formats=["JPEG"]).convert("RGB")
     except OSError:
-        return _tile(None, meta, None, border)
+        return _tile(None, wording, None, border)
     if box:
         x, y, width, height = figure.crop
         across, down = picture.width / width, picture.height / height

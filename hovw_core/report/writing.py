@@ -28,7 +28,11 @@ def collect(hits: Iterable[AnyHit], layout: str) -> list[AnyHit]:
 
 
 def render(snapshot: Snapshot, hits: Sequence[AnyHit], layout: str, occasion: Occasion) -> bytes:
-    """An "html" report or a "png" contact sheet of collected hits."""
+    """An "html" report, a "png" contact sheet or a "csv" table of collected hits."""
+    if layout == "csv":
+        from .spreadsheet import as_csv
+
+        return as_csv(hits, snapshot.fields(), occasion)
     report = gather(snapshot, hits, occasion)
     if occasion.read_files:  # else they are a visitor's, and no news for the server's log
         for warning in report.warnings:

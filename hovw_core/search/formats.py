@@ -1,7 +1,7 @@
 """Hits as a table for people, as CSV for spreadsheets, and as a TREC run for trec_eval."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -11,10 +11,12 @@ from ..metadata.fields import leaves
 from ..metadata.tables import csv_line
 from ..records.jsonl import dumps
 from .hits import AnyHit
-from .reasons import reason
+from .reasons import likeness, news, reason, shortened
 
 _CSV_COLUMNS = ("query", "rank", "id", "distance", "chance", "match")
+_LAST_CSV_COLUMNS = ("grade", "query_wording", "query_read", "mark_read")
 _TABLE_META_WIDTH = 60
+_TABLE_WORDING_WIDTH = 40
 
 
 class Layout(NamedTuple):
@@ -45,17 +47,40 @@ def plain(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def csv_header(fields: Sequence[str]) -> str:
-    names = [f"meta.{name}" if name in _CSV_COLUMNS else name for name in fields]
-    return csv_line([*_CSV_COLUMNS, *names])
+def wording_of(meta: Mapping[str, Any] | None) -> str:
+    return plain([value for name, value in leaves(meta or {}) if name == "wording"])
+
+
+def read_from_query(hit: AnyHit) -> str:
+    return " / ".join(map(plain, hit.get("query_read", ())))
+
+
+def read_from_mark(hit: AnyHit) -> str:
+    """What was read from the picture of a mark that was found by it."""
+    wording = hit.get("wording", {})
+    found_by_it = "wording" in hit.get("by", ()) and wording.get("source") == "read"
+    return plain(wording.get("mark")) if found_by_it else ""
+
+
+def csv_header(fields: Sequence[str], more: Sequence[str] = ()) -> str:
+    own = *_CSV_COLUMNS, *_LAST_CSV_COLUMNS, *more
+    names = [f"meta.{name}" if name in own else name for name in fields]
+    return csv_line([*_CSV_COLUMNS, *names, *_LAST_CSV_COLUMNS, *more])
 
 
 def csv_rows(hits: Iterable[AnyHit], fields: Sequence[str]) -> str:
-    """One row a hit, with a column for each of the metadata `fields`."""
-    return "".join(
-        csv_line([*map(hit.get, _CSV_COLUMNS[:-1]), reason(hit), *_cells(hit, fields)])
-        for hit in hits
-    )
+    return "".join(csv_line(csv_cells(hit, fields)) for hit in hits)
+
+
+def csv_cells(hit: AnyHit, fields: Sequence[str]) -> list[Any]:
+    """A hit's row, with a column for each of the metadata `fields`."""
+    wordings = wording_of(hit.get("query_meta")), read_from_query(hit), read_from_mark(hit)
+    first = map(hit.get, _CSV_COLUMNS[:-1])
+    return [*first, _account(hit), *_cells(hit, fields), likeness(hit), *wordings]
+
+
+def _account(hit: AnyHit) -> str:
+    return "; ".join(filter(None, (news(hit), reason(hit))))
 
 
 def _cells(hit: AnyHit, fields: Sequence[str]) -> list[Any]:
@@ -81,22 +106,39 @@ def table(query: str, hits: Sequence[AnyHit]) -> str:
     """One query's hits in aligned columns; columns that are empty throughout are left out."""
     if not hits:
         return f"{_printable(query)}\n  no hits\n\n"
-    header = ("rank", "distance", "chance", "id", "match", "metadata")
+    header = ("rank", "distance", "chance", "id", "wording", "match", "metadata")
     columns = [
         (title, *cells)
         for title, cells in zip(header, zip(*map(_table_row, hits), strict=True), strict=True)
         if any(cells)
     ]
     lines = ("  " + "  ".join(row).rstrip() for row in zip(*map(_aligned, columns), strict=True))
-    return "\n".join([_printable(query), *lines]) + "\n\n"
+    return "\n".join([_printable(_heading(query, hits[0])), *lines]) + "\n\n"
+
+
+def _heading(query: str, hit: AnyHit) -> str:
+    given, read = wording_of(hit.get("query_meta")).strip(), read_from_query(hit)
+    if given:
+        return query if given == query else f"{query}  (wording: {shortened(given)})"
+    return f"{query}  (read as: {shortened(read)})" if read else query
 
 
 def _table_row(hit: AnyHit) -> list[str]:
-    meta = "  ".join(f"{name}={plain(value)}" for name, value in hit.get("meta", {}).items())
+    wording = shortened(wording_of(hit.get("meta")), _TABLE_WORDING_WIDTH)
+    others = (item for item in hit.get("meta", {}).items() if item[0] != "wording")
+    meta = "  ".join(f"{name}={plain(value)}" for name, value in others)
     if len(meta) > _TABLE_META_WIDTH:
         meta = meta[: _TABLE_META_WIDTH - 3] + "..."
     chance = f"{hit['chance']:.2g}" if "chance" in hit else ""
-    cells = str(hit["rank"]), f"{hit['distance']:.4f}", chance, hit["id"], reason(hit), meta
+    cells = (
+        str(hit["rank"]),
+        f"{hit['distance']:.4f}",
+        chance,
+        hit["id"],
+        wording,
+        _account(hit),
+        meta,
+    )
     return [_printable(cell) for cell in cells]
 
 

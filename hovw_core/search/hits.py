@@ -1,6 +1,6 @@
 """The fields of a hit. docs/search.md says what each means."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Required, TypedDict
 
 AnyHit = Mapping[str, Any]  # also one from a file or a browser, or of another release
@@ -57,3 +57,13 @@ class Hit(TypedDict, total=False):
     query_notes: list[str]
     query_read: list[str]
     query_thumbnail: dict[str, Any]
+    published: str | bool  # from a watch, as is the next
+    repeated: bool
+
+
+def carry_thumbnails(found: Sequence[Hit], kept: Sequence[Hit]) -> None:
+    """Give the first kept hit of each page of the query that page's picture."""
+    pictures = {h.get("query_page"): h["query_thumbnail"] for h in found if "query_thumbnail" in h}
+    for hit in kept:
+        if picture := pictures.pop(hit.get("query_page"), None):
+            hit["query_thumbnail"] = picture

@@ -7,32 +7,43 @@ from .options import DUPLICATE_DISTANCE
 
 CLOSE_CHANCE = 1e-4
 
+# As a part of the mark that was found, and of the query.
 _PARTS = {
-    "initial": "initial of {}",
-    "silhouette": "silhouette of {}",
-    "inside": "device inside a frame in {}",
-    "group": "one element of {}",
-    "colour": "one colour of {}",
+    "whole": ("this mark", "yours"),
+    "silhouette": ("this mark's silhouette", "the silhouette of yours"),
+    "inside": ("the device inside this mark's frame", "the device inside yours"),
+    "group": ("part of this mark", "part of yours"),
+    "colour": ("a coloured part of this mark", "a coloured part of yours"),
+    "initial": ("this mark's initial", "the initial of yours"),
 }
 _WORDS = {
-    "same": "same wording, {1}",
-    "joined or split": "{} is {}, joined or split",
+    "same": "both have {1}",
+    "joined or split": "{} is {} spaced differently",
     "swapped": "{} is {} in another order",
     "written out": "{} is {} written another way",
     "one letter apart": "{} is one letter from {}",
     "sounds alike": "{} sounds like {}",
-    "contains": "one of {} and {} contains the other",
+    "contains": "{} is found in {}",
+    "contained": "{} contains {}",
     "same start": "{} starts like {}",
     "same ending": "{} ends like {}",
     "spelled alike": "{} is spelled much like {}",
-    "same shapes": "lettering of like shapes",
+    "same shapes": "the lettering has similar shapes",
 }
 _LEAST_TURN = 5  # degrees
 _SOME_CHANCE = 2e-3
+_LONGEST_QUOTE = 60
+
+GRADES = {
+    "near copy": "the same or almost the same, in name or in look",
+    "close": f"at most 1 in {1 / CLOSE_CHANCE:,.0f} unrelated marks comes as close",
+    "some likeness": f"at most 1 in {1 / _SOME_CHANCE:,.0f} unrelated marks comes as close",
+    "remote": "no closer than many unrelated marks",
+}
 
 
 def reason(hit: Mapping[str, Any]) -> str:
-    """Such as "device inside a frame in the query, reversed; “SANAFOR” sounds like “ZANAPHOR”".
+    """Such as "part of this mark resembles yours, mirrored; “SANAFOR” sounds like “ZANAPHOR”".
 
     Empty for a hit that says nothing of why.
     """
@@ -40,10 +51,23 @@ def reason(hit: Mapping[str, Any]) -> str:
         "shape": ", ".join(filter(None, _match_in_words(hit.get("match")))),
         "wording": _wording_in_words(hit.get("wording")),
     }
-    owners = {"query_page": "the query", "page": "this mark"}
+    owners = {"query_page": "your file", "page": "this mark's file"}
     pages = [f"page {hit[name]} of {owner}" for name, owner in owners.items() if hit.get(name)]
     why = "; ".join(filter(None, (grounds.get(str(name)) for name in hit.get("by", ["shape"]))))
     return ", ".join(filter(None, [why, *pages]))
+
+
+def news(hit: Mapping[str, Any]) -> str:
+    """What a watch says of a mark's publication."""
+    if not hit.get("published"):
+        return ""
+    day = "" if hit["published"] is True else f" on {hit['published']}"
+    return f"{'reported before; now ' * bool(hit.get('repeated'))}published for opposition{day}"
+
+
+def shortened(text: str, longest: int = _LONGEST_QUOTE) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= longest else text[: longest - 1].rstrip() + "…"
 
 
 def shows_shape(hit: Mapping[str, Any]) -> bool:
@@ -54,30 +78,30 @@ def shows_shape(hit: Mapping[str, Any]) -> bool:
 def _wording_in_words(wording: Mapping[str, Any] | None) -> str:
     if not wording:
         return ""
-    told = ", and ".join(
-        _WORDS.get(match["how"], "{} and {}").format(f"“{match['query']}”", f"“{match['mark']}”")
-        for match in wording["matches"]
-    )
-    sides = {"query_source": "the query", "source": "this mark"}
+    told = ", and ".join(map(_words_in_words, wording["matches"]))
+    sides = {"query_source": "your picture", "source": "this mark's picture"}
     read = [owner for name, owner in sides.items() if wording.get(name) == "read"]
-    source = f" (as read from {read[0] if len(read) == 1 else 'the pictures'})" if read else ""
+    source = f" (as read from {read[0] if len(read) == 1 else 'both pictures'})" if read else ""
     return told + source if told else ""
+
+
+def _words_in_words(match: Mapping[str, str]) -> str:
+    ours, theirs, how = match["query"], match["mark"], match["how"]
+    if how == "contains" and sum(map(str.isalnum, ours)) > sum(map(str.isalnum, theirs)):
+        how = "contained"
+    return _WORDS.get(how, "{} is like {}").format(f"“{shortened(ours)}”", f"“{shortened(theirs)}”")
 
 
 def _match_in_words(match: Mapping[str, Any] | None) -> list[str]:
     if not match:
         return []
-    if match.get("channel") == "tree":
-        words = ["similar pieces, rearranged"]
-    else:
-        words = [_parts(match.get("query_part"), match.get("part"))]
-    if match.get("channel") == "outline":
-        words.append("by outline")
-    words += [change for change in ("reversed", "mirrored") if match.get(change)]
-    words.append(_turn(match.get("rotation") or 0))
-    if match.get("skewed"):
-        words.append("stretched or slanted")
-    return words
+    changes = {"reversed": "with light and dark swapped", "mirrored": "mirrored"}
+    return [
+        _parts(match),
+        *(words for change, words in changes.items() if match.get(change)),
+        _turn(match.get("rotation") or 0),
+        "stretched or slanted" if match.get("skewed") else "",
+    ]
 
 
 def likeness(hit: Mapping[str, Any]) -> str:
@@ -98,10 +122,14 @@ def odds(hit: Mapping[str, Any]) -> str:
     return f"1 in {float(format(1 / max(hit['chance'], 1e-12), '.2g')):,.0f}"
 
 
-def _parts(ours: str | None, theirs: str | None) -> str:
-    owners = {"both": ours} if ours == theirs else {"the query": ours, "this mark": theirs}
-    named = [_PARTS[kind].format(owner) for owner, kind in owners.items() if kind in _PARTS]
-    return " against ".join(named) or "whole mark"
+def _parts(match: Mapping[str, Any]) -> str:
+    if match.get("channel") == "tree":
+        return "similar pieces, arranged differently"
+    theirs, ours = (match[n] if match.get(n) in _PARTS else "whole" for n in ("part", "query_part"))
+    by_outline = match.get("channel") == "outline"
+    if theirs == ours and ours in ("whole", "silhouette"):
+        return f"similar {'outline' if by_outline or ours != 'whole' else 'overall shape'}"
+    return f"{_PARTS[theirs][0]} resembles {_PARTS[ours][1]}{' in outline' * by_outline}"
 
 
 def _turn(clockwise: float) -> str:

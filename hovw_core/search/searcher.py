@@ -112,6 +112,21 @@ class Searcher:
                 raise BadImageError("no such id in the index")
             return self._hits(snapshot, snapshot.entries([key], False)[0], options, indexed=True)
 
+    def context(self, snapshot: Snapshot, query: Entry, options: SearchOptions) -> Record:
+        """What every hit says about its query and its search."""
+        first = orjson.loads(query.pages[0].fields)
+        about_query = {
+            "query_source": first.get("source"),
+            "query_meta": query.meta,
+            "query_notes": first.get("notes"),
+            "query_read": _read(snapshot, query),
+        }
+        context = search_context(snapshot, options) | _given(about_query)
+        counted = (channel.name for channel in self._fused_ranker(snapshot).channels(options)[0])
+        asked = {name for descriptors in query.descriptors for name in descriptors}
+        context["searched"]["channels"] = [name for name in counted if name in asked]
+        return context
+
     def ranker(self, snapshot: Snapshot, options: SearchOptions) -> Ranker:
         fused = self._fused_ranker(snapshot)
         if not snapshot.preset.learns_words or options.channel not in (
@@ -136,11 +151,7 @@ class Searcher:
     def _hits(
         self, snapshot: Snapshot, query: Entry, options: SearchOptions, indexed: bool = False
     ) -> list[Hit]:
-        if options.wording:
-            own = Wording.meta_fields
-            meta = {n: value for n, value in (query.meta or {}).items() if n.casefold() not in own}
-            meta["wording"] = printable(options.wording)
-            query = Describer.for_queries(snapshot).with_meta(query, meta)
+        query = with_wording(snapshot, query, options)
         for descriptors in query.descriptors:
             dimensions_of(descriptors, snapshot.dimensions)
         allowed = snapshot.select(options.where, options.after_key)
@@ -148,17 +159,7 @@ class Searcher:
             return []
         ranking = self.ranker(snapshot, options).rank(query, options, allowed)
         pages = [orjson.loads(page.fields) for page in query.pages]
-        about_query = {
-            "query_indexed": indexed,
-            "query_source": pages[0].get("source"),
-            "query_meta": query.meta,
-            "query_notes": pages[0].get("notes"),
-            "query_read": _read(snapshot, query),
-        }
-        context = search_context(snapshot, options) | _given(about_query)
-        counted = (channel.name for channel in self._fused_ranker(snapshot).channels(options)[0])
-        asked = {name for descriptors in query.descriptors for name in descriptors}
-        context["searched"]["channels"] = [name for name in counted if name in asked]
+        context = self.context(snapshot, query, options) | _given({"query_indexed": indexed})
         hits: list[Hit] = []
         for position, distance, mark in _in_order(snapshot, ranking, query.id, options):
             page, slot, fields = ranking.account(position)
@@ -184,6 +185,16 @@ class Searcher:
             }
             hits.append(cast(Hit, hit | _given(about_mark) | context))
         return hits
+
+
+def with_wording(snapshot: Snapshot, query: Entry, options: SearchOptions) -> Entry:
+    """The query under the wording that the options give it, if any."""
+    if options.wording:
+        own = Wording.meta_fields
+        meta = {n: value for n, value in (query.meta or {}).items() if n.casefold() not in own}
+        meta["wording"] = printable(options.wording)
+        query = Describer.for_queries(snapshot).with_meta(query, meta)
+    return query
 
 
 def _age(snapshot: Snapshot) -> tuple[str, str, int]:

@@ -24,9 +24,10 @@ class Progress:
     last_id: str | None = None  # of the mark with that key
     reported: dict[str, str] = field(default_factory=dict)  # the digest of each id's mark
     held: list[str] = field(default_factory=list)  # close marks that were left out, so far
+    published: dict[str, str] = field(default_factory=dict)  # as last seen, of the reported marks
 
     def __post_init__(self) -> None:
-        kinds = {"last_key": int, "reported": dict, "held": list}
+        kinds = {"last_key": int, "reported": dict, "held": list, "published": dict}
         if not all(isinstance(getattr(self, name), kind) for name, kind in kinds.items()):
             raise TypeError("a field has the wrong type")
 

@@ -1,9 +1,10 @@
 """One portfolio mark against whatever it has not yet been compared with."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple, cast
 
 from ..channels.vectors import PREFIX, unpack
 from ..errors import BadImageError, OptionError
@@ -13,7 +14,8 @@ from ..metadata.fields import are_synonyms, fold, leaves
 from ..metadata.tables import column_name
 from ..records.jsonl import dumps
 from ..records.schema import Record
-from ..search.hits import Hit
+from ..report.particulars import UNDATED, publication
+from ..search.hits import Hit, carry_thumbnails
 from ..search.options import SearchOptions
 from ..search.reasons import CLOSE_CHANCE
 from ..search.searcher import Searcher
@@ -22,6 +24,7 @@ from .state import Progress, WatchState
 # Up to so many new marks are all compared; more go through the shortlist.
 EXHAUSTIVE_MARKS = 20_000
 _FIRST_K = 50
+_OPPOSITION_PERIOD = timedelta(days=183)  # with extensions
 
 Query = ImageSource | Record | str
 
@@ -85,7 +88,9 @@ class Watch:
                 return not dismissed and self._passes(snapshot, mark, meta)
 
             waiting = _marks(snapshot, known.held)
-            after = min([known.last_key, *(mark["key"] - 1 for mark in waiting if wanted(mark))])
+            published, due = _publications(snapshot, known, wanted)
+            again = [*filter(wanted, waiting), *due.values()]
+            after = min([known.last_key, *(mark["key"] - 1 for mark in again)])
             held = {mark["id"] for mark in waiting if not wanted(mark)}
             reported = dict(known.reported)
             close = self._close_marks(snapshot, query, after)
@@ -96,11 +101,13 @@ class Watch:
                     continue
                 if not wanted(mark):
                     held.add(mark["id"])
-                elif self._rules.again or reported.get(mark["id"]) != digest:
+                elif self._rules.again or reported.get(mark["id"]) != digest or mark["id"] in due:
                     reported[mark["id"]] = digest
-                    news.append(hit)
+                    published[mark["id"]] = day = publication(mark["meta"])
+                    said = {"published": day == UNDATED or day, "repeated": mark["id"] in due}
+                    news.append(cast(Hit, hit | {name: said[name] for name in said if said[name]}))
             last = snapshot.last_key, snapshot.ids([snapshot.last_key])[0]
-            progress = Progress(picture, scope, *last, reported, sorted(held))
+            progress = Progress(picture, scope, *last, reported, sorted(held), published)
         return Outcome(name, self._dressed(news, close), progress)
 
     def _close_marks(self, snapshot: Snapshot, query: Query, after: int) -> list[Hit]:
@@ -127,14 +134,28 @@ class Watch:
         return not (field and _values(meta, field) & _values(mark["meta"], field))
 
     def _dressed(self, news: list[Hit], close: list[Hit]) -> list[Hit]:
-        if news and "query_thumbnail" in close[0]:
-            news[0]["query_thumbnail"] = close[0]["query_thumbnail"]
+        carry_thumbnails(close, news)
         filters = {name: getattr(self._rules, name) for name in ("where", "own", "own_field")}
         added = {"k": "all"} | {name: value for name, value in filters.items() if value}
         return [
             hit | {"rank": rank, "settings": hit["settings"] | added}
             for rank, hit in enumerate(news, 1)
         ]
+
+
+def _publications(
+    snapshot: Snapshot, known: Progress, wanted: Callable[[Mapping[str, Any]], bool]
+) -> tuple[dict[str, str], dict[str, dict[str, Any]]]:
+    """`Progress.published` for the next run, and the reported marks that are published since."""
+    published, due = dict(known.published), {}
+    lapsed = (datetime.now(UTC) - _OPPOSITION_PERIOD).date().isoformat()
+    for mark in _marks(snapshot, list(known.reported)):
+        day = publication(mark["meta"])
+        # The first release kept no dates. What can no longer be opposed is no news.
+        seen = published.setdefault(mark["id"], day if day < lapsed else "")
+        if day not in ("", seen) and not (seen and day == UNDATED) and wanted(mark):
+            published[mark["id"]], due[mark["id"]] = day, mark
+    return published, due
 
 
 def _is_rolled_back(snapshot: Snapshot, known: Progress) -> bool:

@@ -26,6 +26,12 @@ DEFAULT_BODY_BYTES = 64 * 1024
 _HERE = Path(__file__).parent
 
 
+class RejectedFiltersError(OptionError):
+    def __init__(self, causes: Mapping[str, str]) -> None:
+        super().__init__(next(iter(causes.values())))
+        self.causes = causes  # by condition
+
+
 def make_app(
     routes: Sequence[BaseRoute], access: Access, max_body_bytes: int = DEFAULT_BODY_BYTES
 ) -> ASGIApp:
@@ -68,6 +74,8 @@ async def _error(_request: Request, error: Exception) -> Response:
         response = json_response({"error": error.detail}, error.status_code)
         response.headers.update(error.headers or {})
         return response
+    if isinstance(error, RejectedFiltersError):
+        return json_response({"error": str(error), "rejected": error.causes}, 400)
     if isinstance(error, OptionError | BadImageError | BadRecordError | ClientDisconnect):
         return json_response({"error": str(error)}, 400)
     if isinstance(error, HovwError):

@@ -17,14 +17,16 @@ from ..errors import OptionError
 from ..inputs.images import ImageSource
 from ..limits import MIB
 from ..records.schema import Record
-from ..report import DEFAULT_TITLE
-from ..report.hits import checked_hit
+from ..report import DEFAULT_TITLE, RISKS
+from ..report.hits import checked_line
+from ..report.links import RecordUrl
 from ..search.options import SPELLINGS, SearchOptions, Spelling
 from .access import Access
 from .app import json_response, make_app, page, read_json
-from .desk import Desk, picture_with_parts, upload
+from .classes import CLASS_TITLES
+from .desk import MAX_RANK, Desk
+from .uploads import previews, upload
 
-MAX_RANK = 1000
 MAX_EXPORTED = 2000
 _EXPORT_BYTES = 32 * MIB
 _EXPORTS = {"html": "text/html", "csv": "text/csv", "png": "image/png"}
@@ -32,12 +34,19 @@ _EXPORTS = {"html": "text/html", "csv": "text/csv", "png": "image/png"}
 Result = TypeVar("Result")
 
 
-def search_app(index: str | os.PathLike[str], access: Access, max_upload_bytes: int) -> ASGIApp:
-    api = _Api(Desk(index), max_upload_bytes)
+def search_app(
+    index: str | os.PathLike[str],
+    access: Access,
+    max_upload_bytes: int,
+    record_url: RecordUrl | None = None,
+) -> ASGIApp:
+    api = _Api(Desk(index, record_url), max_upload_bytes)
     routes = [
         Route("/", api.page),
         Route("/api/info", api.info),
         Route("/api/mark", api.mark),
+        Route("/api/marks", api.marks, methods=["POST"], max_body_size=_EXPORT_BYTES),
+        Route("/api/find", api.find),
         Route("/api/thumbnail", api.thumbnail),
         Route("/api/search", api.search, methods=["GET", "POST"], max_body_size=max_upload_bytes),
         Route("/api/picture", api.picture, methods=["POST"], max_body_size=max_upload_bytes),
@@ -56,13 +65,32 @@ class _Api:
         self._heavy.submit(desk.warm_up)
 
     async def page(self, _request: Request) -> Response:
-        return page("search.html", max_upload=self._max_upload_bytes, max_rank=MAX_RANK)
+        return page(
+            "search.html",
+            index_name=self._desk.name,
+            max_upload=self._max_upload_bytes,
+            max_rank=MAX_RANK,
+            risks=RISKS,
+            title=DEFAULT_TITLE,
+            classes=CLASS_TITLES,
+        )
 
     async def info(self, _request: Request) -> Response:
         return json_response(await _on(self._light, self._desk.info))
 
     async def mark(self, request: Request) -> Response:
         return json_response(await _on(self._light, self._desk.mark, _id(request)))
+
+    async def marks(self, request: Request) -> Response:
+        ids = _listed(await read_json(request), "ids")
+        if not all(isinstance(mark_id, str) for mark_id in ids):
+            raise OptionError('"ids" must be texts')
+        return json_response({"marks": await _on(self._light, self._desk.marks, ids)})
+
+    async def find(self, request: Request) -> Response:
+        if not (text := request.query_params.get("text", "").strip()):
+            raise OptionError('give a serial number, a file name or an id as "text"')
+        return json_response({"marks": await _on(self._light, self._desk.find, text)})
 
     async def thumbnail(self, request: Request) -> Response:
         page = request.query_params.get("page", "")[:9]
@@ -80,23 +108,31 @@ class _Api:
         return json_response(await _on(self._heavy, self._desk.search, query, options, offset))
 
     async def picture(self, request: Request) -> Response:
-        return json_response(await _on(self._heavy, picture_with_parts, await _image(request)))
+        region = _options(request.query_params)[0].region
+        return json_response(await _on(self._heavy, previews, await _image(request), region))
 
     async def export(self, request: Request) -> Response:
         body = await read_json(request)
         layout, title = str(body.get("format", "html")), str(body.get("title") or DEFAULT_TITLE)
         if layout not in _EXPORTS:
             raise OptionError(f'"format" must be one of {", ".join(_EXPORTS)}')
-        if not isinstance(body.get("hits"), list) or len(body["hits"]) > MAX_EXPORTED:
-            raise OptionError(f'"hits" must be a list of at most {MAX_EXPORTED:,} hits')
-        hits = [checked_hit(hit) for hit in body["hits"]]
-        content = await _on(self._heavy, self._desk.export, hits, layout, title)
+        dated = {"searched_at": body.get("searched_at")}  # as a search's answer has it
+        hits = [checked_line(dated | checked_line(hit)) for hit in _listed(body, "hits")]
+        opinion = str(body.get("opinion") or "").strip()
+        content = await _on(self._heavy, self._desk.export, hits, layout, title, opinion)
         saved = {"content-disposition": f'attachment; filename="hovw-report.{layout}"'}
         return Response(content, media_type=_EXPORTS[layout], headers=saved)
 
 
 async def _on(thread: ThreadPoolExecutor, work: Callable[..., Result], *arguments: Any) -> Result:
     return await asyncio.get_running_loop().run_in_executor(thread, work, *arguments)
+
+
+def _listed(body: dict[str, Any], name: str) -> list[Any]:
+    values = body.get(name)
+    if not isinstance(values, list) or len(values) > MAX_EXPORTED:
+        raise OptionError(f'"{name}" must be a list of at most {MAX_EXPORTED:,}')
+    return values
 
 
 def _id(request: Request) -> str:

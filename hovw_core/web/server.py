@@ -10,6 +10,8 @@ from starlette.types import ASGIApp
 from ..errors import HovwError
 from .access import Access
 
+_HEAD_BYTES = 512 * 1024  # an address and its referrer may each hold the longest wording
+
 
 def serve(app: ASGIApp, access: Access, on_listening: Callable[[str], None]) -> None:
     """`on_listening` is given the address once connections are accepted. Port 0 is any free one."""
@@ -32,6 +34,7 @@ def serve(app: ASGIApp, access: Access, on_listening: Callable[[str], None]) -> 
             server_header=False,
             lifespan="off",
             ws="none",
+            h11_max_incomplete_event_size=_HEAD_BYTES,
             timeout_graceful_shutdown=3,
         )
         on_listening(access.url(listener.getsockname()[1]))

@@ -51,7 +51,7 @@ def test_a_picture_finds_word_marks_and_says_what_was_read(register):
     hits = {hit["id"]: hit for hit in register.search(LETTERED / "velumar-panel.png", k=5)}
     assert hits["velumar-sound"]["query_read"] == ["VELUMAR"]
     assert reason(hits["velumar-sound"]) == (
-        "“VELUMAR” sounds like “VELOOMAR” (as read from the query)"
+        "“VELUMAR” sounds like “VELOOMAR” (as read from your picture)"
     )
 
 

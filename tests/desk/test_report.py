@@ -1,3 +1,4 @@
+import html
 import io
 import json
 import re
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from hovw_core.search.reasons import likeness, odds, reason
+from hovw_core.search.reasons import likeness, odds, reason, shows_shape
 
 
 @pytest.fixture(scope="module")
@@ -23,20 +24,21 @@ def changed(hits, **fields):
 @pytest.mark.parametrize(
     ("match", "words"),
     [
-        ({"rotation": 358}, "whole mark"),
+        ({"rotation": 358}, "similar overall shape"),
         (
-            {"query_part": "inside", "reversed": True, "rotation": 90},
-            "device inside a frame in the query, reversed, turned 90 degrees clockwise",
+            {"query_part": "group", "part": "inside", "reversed": True},
+            "the device inside this mark's frame resembles part of yours, "
+            "with light and dark swapped",
         ),
         (
-            {"mirrored": True, "rotation": 330},
-            "whole mark, mirrored, turned 30 degrees anticlockwise",
+            {"mirrored": True, "rotation": 330, "channel": "outline"},
+            "similar outline, mirrored, turned 30 degrees anticlockwise",
         ),
         (
-            {"part": "group", "query_part": "group", "rotation": 180},
-            "one element of both, turned 180 degrees",
+            {"part": "group", "rotation": 180},
+            "part of this mark resembles yours, turned 180 degrees",
         ),
-        ({"channel": "tree", "rotation": None}, "similar pieces, rearranged"),
+        ({"channel": "tree", "rotation": None}, "similar pieces, arranged differently"),
     ],
 )
 def test_reasons(match, words):
@@ -44,7 +46,21 @@ def test_reasons(match, words):
 
 
 def test_a_reason_names_the_pages():
-    assert reason({"page": 2, "query_page": 3}) == "page 3 of the query, page 2 of this mark"
+    assert reason({"page": 2, "query_page": 3}) == "page 3 of your file, page 2 of this mark's file"
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "words"),
+    [
+        ("SANA", "SANAFOR", "“SANA” is found in “SANAFOR”"),
+        ("SANAFOR", "SANA", "“SANAFOR” contains “SANA”"),
+        ("{0}", "a" * 9000, f"“{{0}}” is found in “{'a' * 59}…”"),
+    ],
+    ids=["inside", "around", "long"],
+)
+def test_a_reason_says_which_name_holds_which(ours, theirs, words):
+    matches = [{"query": ours, "mark": theirs, "how": "contains"}]
+    assert reason({"by": ["wording"], "wording": {"matches": matches}}) == words
 
 
 def test_grades_need_a_chance():
@@ -57,14 +73,14 @@ def test_a_report_is_complete_and_self_contained(built, hits, invoke):
     text = invoke("hovw-report", built, input=hits).stdout
     found = [json.loads(line) for line in hits.splitlines()]
     assert text.count('<li class="hit">') == 8
-    assert text.count('<rect class="part"') == 16
+    assert text.count('<rect class="part"') == 2 * sum(map(shows_shape, found))
     assert text.count("data:image/jpeg") == 2 + len({hit["id"] for hit in found})
     for hit in found:
-        assert reason(hit) in text
+        assert reason(hit) in html.unescape(text)
         assert hit["meta"]["owner"] in text
     assert "<dd>12 marks" in text
     assert 'class="warning"' not in text
-    assert "only marks with status=live" in text
+    assert "only marks with status live" in text
     assert not re.search(r'<script|<link|src=|url\(|href="(?!#|data:)', text)
     assert invoke("hovw-report", built, input=hits).stdout == text
 

@@ -1,11 +1,14 @@
 """A report accounts for the whole search, and claims only what it knows."""
 
+import base64
+import io
 import json
 import os
 import re
 import shutil
 import subprocess
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -55,7 +58,7 @@ def test_every_query_and_filter_is_accounted_for(jobs, built, invoke, marks, rep
     assert ("found.png" in found, "No hits" in found) == (True, False)
     assert all(words in lonely for words in ("lonely.png", "No hits", "<use href"))
     for section in found, lonely:
-        assert "only marks with status=live; distance at most 0.01" in section
+        assert "only marks with status live; distance at most 0.01" in section
         assert f"{count} of 12 marks" in section
     assert "broken.png</td><td>the file is empty" in text
     assert "passed over 1 file" in text
@@ -195,7 +198,7 @@ def test_a_name_without_a_picture_is_shown_as_text(built, invoke, report):
     hit = {"query": "q", "rank": 1, "id": "m", "distance": 0.1}
     hit |= {"query_meta": {"wording": "SANA<FOR"}, "meta": {"wording": "SANIFOR"}}
     text = report("hovw-report", built, input=json.dumps(hit).encode())
-    assert re.findall('picture wording">([^<]*)', text) == ["SANA&lt;FOR"] * 2 + ["SANIFOR"]
+    assert re.findall('picture wording"><bdi>([^<]*)', text) == ["SANA&lt;FOR"] * 2 + ["SANIFOR"]
     invoke("hovw-report", built, "-o", "r.png", input=json.dumps(hit).encode())
 
 
@@ -206,7 +209,17 @@ def test_each_hit_shows_the_page_that_matched(piped, built, marks, report, tmp_p
     data = (tmp_path / "two.tif").read_bytes()
     text = report("hovw-search", built, "-" if piped else "two.tif", "-k", 2, input=data)
     assert (text.count(PICTURE), "No picture" in text) == (4, False)
-    assert "page 2 of the query" in text
+    assert "page 2 of your file" in text
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_a_query_without_hits_shows_its_first_page_with_a_mark(piped, built, marks, report):
+    fox = Image.open(marks / "fox-badge.png").convert("L")
+    Image.new("L", fox.size, 255).save("two.tif", save_all=True, append_images=[fox])
+    query, data = "-" if piped else "two.tif", Path("two.tif").read_bytes()
+    text = report("hovw-search", built, query, "--where", "status=", input=data)
+    shown = Image.open(io.BytesIO(base64.b64decode(re.search('base64,([^"]+)', text)[1])))
+    assert shown.convert("L").getextrema()[0] < 128
 
 
 def test_a_watch_report_names_the_quiet_queries(built, marks, report):

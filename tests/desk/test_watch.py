@@ -127,8 +127,70 @@ def test_an_html_alert_names_what_was_not_searched(file, index, invoke):
     file("a.png")
     inputs = "ours.png", "gone.png", "--id", "a.png"
     invoke("hovw-watch", index, *inputs, "--state", "state", "-o", "alert.html", status=3)
-    assert '<h3><span class="rank">1</span> a.png' in Path("alert.html").read_text()
+    assert '<h3><span class="rank">1</span> <bdi>a.png' in Path("alert.html").read_text()
     assert "<td>gone.png</td>" in Path("alert.html").read_text()
+
+
+def publish(invoke, index, **meta):
+    Path("news.jsonl").write_text(json.dumps({"id": "a.png", "meta": meta}))
+    invoke("hovw-index", "metadata", index, "news.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("meta", "said"),
+    [
+        ({"published": "2031-03-04"}, "opposition on 2031-03-04"),
+        ({"Publication Date": "2031-03-04"}, "opposition on 2031-03-04"),
+        ({"status": "Application published"}, "opposition"),
+    ],
+)
+@pytest.mark.parametrize("layout", ["table", "csv", "html"])
+def test_publication_is_a_second_alert(meta, said, layout, file, index, invoke, watch):
+    file("a.png", status="not yet published")
+    assert watch() == ["a.png"]
+    publish(invoke, index, owner="Buyer")
+    assert watch() == []
+    publish(invoke, index, **meta)
+    command = "hovw-watch", index, "ours.png", "--state", "state", "--max-distance", 0.02
+    alert = invoke(*command, "--format", layout, status=3).stdout
+    assert f"reported before; now published for {said}" in alert
+    assert watch() == []
+
+
+def test_publication_alerts_once_and_heeds_filters(file, index, invoke, watch):
+    file("a.png", published="2031-03-04", status="live")
+    assert (watch(), watch()) == (["a.png"], [])
+    publish(invoke, index, published="2031-09-09", status="dead")
+    assert watch("--where", "status=live") == []
+    assert watch() == ["a.png"]
+    publish(invoke, index, published="2031-10-10")
+    invoke("hovw-watch", index, "--state", "state", "--dismiss", "ours.png", "a.png")
+    assert watch() == []
+
+
+@pytest.mark.parametrize(("day", "alerts"), [("2001-01-01", []), ("2999-01-01", ["a.png"])])
+def test_a_state_without_dates_alerts_only_while_there_is_time(day, alerts, file, watch):
+    file("a.png", published=day)
+    watch()
+    old = json.loads(Path("state").read_text())
+    del old["queries"]["ours.png"]["published"]
+    Path("state").write_text(json.dumps(old))
+    assert (watch(), watch()) == (alerts, [])
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_notices_wait_for_a_run_with_news(jobs, file, index, invoke):
+    Path("portfolio").mkdir()
+    shutil.copy("ours.png", "portfolio")
+    Path("portfolio/notes.txt").write_text("notes")
+    command = "hovw-watch", index, "portfolio", "--state", "s", "--max-distance", 0.02, "-j", jobs
+    filters = "--own", "owner~acme", "--where", "classes!=44"
+    quiet = invoke(*command, *filters)
+    assert quiet.stdout + quiet.stderr == ""
+    assert "acme" in invoke(*command, *filters, "-v").stderr
+    file("a.png")
+    said = invoke(*command, *filters, status=3).stderr
+    assert all(words in said for words in ("acme", "no mark has 44", "passed over 1"))
 
 
 def test_refusals(file, index, invoke):

@@ -236,6 +236,7 @@ def test_long_text_is_searched_and_not_stored_twice(tmp_path, mark):
     with Index.build(tmp_path / "index", [*records, mark(2, notes="Tea", n=2)]) as index:
         for where, expected in {
             ("goods~cafe",): ["m1"],
+            ("goods=*cafe*,*wine*", "n>0"): ["m1"],
             ("goods!~cafe",): ["m0", "m2"],
             ("notes=tea",): ["m0", "m2"],
             ("notes~item 299", "n>0"): ["m1"],

@@ -1,39 +1,89 @@
 """A real browser, and real server processes for it to talk to."""
 
+import json
 import re
 import shutil
 import subprocess
 import warnings
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pytest
+from search_page import FORMULA, MARKUP, SearchPage
 
 
 @pytest.fixture(scope="package")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        reason = "browser tests skipped: no chromium on PATH (apt-get install chromium)"
+def driver():
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as started:
+        yield started
+
+
+def _installed(package, *other_names):
+    path = next(filter(None, map(shutil.which, (package, *other_names))), None)
+    if path is None:
+        reason = f"browser tests skipped: no {package} on PATH (apt-get install {package})"
         warnings.warn(reason, stacklevel=1)
         pytest.skip(reason)
-    playwright = pytest.importorskip("playwright.sync_api")
-    with playwright.sync_playwright() as driver:
-        launched = driver.chromium.launch(executable_path=chromium)
-        yield launched
-        launched.close()
+    return path
+
+
+@pytest.fixture(scope="package")
+def browser(driver):
+    with driver.chromium.launch(executable_path=_installed("chromium", "chromium-browser")) as one:
+        yield one
+
+
+@contextmanager
+def _tab(browser, **options):
+    """A script error, or a breach of the page's security policy, fails the test."""
+    problems = []
+    with browser.new_context(viewport={"width": 1280, "height": 800}, **options) as context:
+        tab = context.new_page()
+        tab.on("pageerror", lambda error: problems.append(str(error)))
+        tab.on("console", lambda said: "Security" in said.text and problems.append(said.text))
+        yield tab
+    assert problems == []
 
 
 @pytest.fixture
 def page(browser):
-    """A fresh tab. A script error, or a breach of the page's security policy, fails the test."""
-    context = browser.new_context(viewport={"width": 1280, "height": 800})
-    tab = context.new_page()
-    problems = []
-    tab.on("pageerror", lambda error: problems.append(str(error)))
-    tab.on("console", lambda line: "Security Policy" in line.text and problems.append(line.text))
-    yield tab
-    context.close()
-    assert problems == []
+    with _tab(browser) as tab:
+        yield tab
+
+
+@pytest.fixture(scope="package")
+def register(tmp_path_factory, invoke, marks):
+    """The example marks, lettered marks and word marks, and some more names. Not to be changed."""
+    folder, examples = tmp_path_factory.mktemp("web") / "register.idx", marks.parent
+    inputs = marks, examples / "lettered", examples / "names.csv"
+    invoke("hovw-index", "build", folder, *inputs, "--metadata", examples / "marks.csv")
+    goods = "hats; " * 400 + "roasted coffee and <i>tea</i>"
+    added = [
+        name("kin-1", "VELUMARA", owner="Acme, Inc.", serial="97000001", goods=goods),
+        name("kin-2", "BELUMAR", owner="ACME INC", serial="97000002", goods="boots"),
+        name("kin-3", "VELUMER", owner="Other Ltd", serial="97000003", filed="2019-05-06"),
+        name("wordy", f"{MARKUP} {'W' * 9000}"),
+        {"hovw": 1, "id": f"={MARKUP}", "stage": "source"}
+        | {"source": {"path": str(marks / "owl-original.png")}}
+        | {"meta": {"owner": FORMULA, MARKUP: MARKUP}},
+    ]
+    invoke("hovw-index", "add", folder, input="\n".join(map(json.dumps, added)).encode())
+    return folder
+
+
+def name(mark_id, wording, **meta):
+    return {"id": mark_id, "meta": {"wording": wording, "classes": "9", "status": "live", **meta}}
+
+
+@pytest.fixture(scope="package")
+def served(register, start_lasting_server):
+    template = "https://office.example/marks/{serial}"
+    return start_lasting_server("hovw-serve", register, "--record-url", template)
+
+
+@pytest.fixture
+def desk(page, served):
+    return SearchPage(page, served.url)
 
 
 @dataclass
@@ -70,3 +120,4 @@ def _servers():
 
 start_server = pytest.fixture(_servers, name="start_server")
 start_shared_server = pytest.fixture(_servers, name="start_shared_server", scope="module")
+start_lasting_server = pytest.fixture(_servers, name="start_lasting_server", scope="package")

@@ -1,17 +1,11 @@
-"""The search page and its reports, in a real browser."""
+"""Asking on the search page, and reading its hits, in a real browser."""
 
-import csv
-import json
 import re
 
 import pytest
 from PIL import Image, ImageOps
+from search_page import MARKUP, expect
 
-expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=60_000)  # the first search may have to compile
-
-MARKUP = '<img src=x onerror="alert(1)">'
-FORMULA = '=HYPERLINK("x")'
 INK = """() => {
     const canvas = document.querySelector("#overlay");
     const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
@@ -25,40 +19,6 @@ INK = """() => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def index(tmp_path_factory, invoke, marks):
-    folder = tmp_path_factory.mktemp("page") / "index"
-    invoke("hovw-index", "build", folder, marks, "--metadata", marks.parent / "marks.csv")
-    source = {"path": str(marks / "owl-original.png")}
-    odd = {"hovw": 1, "id": f"={MARKUP}", "stage": "source", "source": source}
-    odd["meta"] = {"owner": FORMULA, MARKUP: MARKUP}
-    invoke("hovw-index", "add", folder, input=json.dumps(odd).encode())
-    return folder
-
-
-@pytest.fixture(scope="module")
-def server(index, start_shared_server):
-    return start_shared_server("hovw-serve", index)
-
-
-@pytest.fixture
-def desk(page, server):
-    page.goto(server.url)
-    return page
-
-
-def searched(page, action):
-    """The hits of the search that `action` starts, once they are on the page."""
-    with page.expect_response(re.compile("/api/search"), timeout=120_000) as answer:
-        action()
-    expect(page.locator("#desk")).to_have_attribute("aria-busy", "false")
-    return answer.value.json()["hits"]
-
-
-def upload(page, path):
-    return searched(page, lambda: page.set_input_files("#file", path))
-
-
 def shared_ink(page):
     """The share of the overlay's ink that both marks have, once it is drawn."""
     for _ in range(600):
@@ -68,80 +28,155 @@ def shared_ink(page):
     pytest.fail("the overlay stays empty")
 
 
-def exported(page, button, path):
-    with page.expect_download() as download:
-        page.get_by_role("button", name=button).click()
-    download.value.save_as(path)
-    return path
+def test_a_name_a_picture_or_both(desk, marks):
+    page = desk.page
+    desk.button("Search").click()
+    expect(desk.alert).to_have_text("Type a name, or add a picture.")
+    desk.enter(desk.name, "Velumar")
+    word_mark = desk.card("velumar-sound")
+    expect(word_mark.locator(".picture")).to_have_text("VELOOMAR")
+    expect(word_mark.locator(".reason")).to_have_text("“Velumar” sounds like “VELOOMAR”")
+    expect(desk.card("velumar-typed.png").locator("h3")).to_have_text(
+        re.compile(r"VE\w+ \(as read\)")
+    )
+    expect(page.locator(".hit rect")).to_have_count(0)
+    word_mark.locator(".compare").click()
+    expect(page.locator(".views .picture")).to_have_text(["Velumar", "VELOOMAR"])
+    expect(page.locator("#overlaid")).to_be_hidden()
+    desk.close_comparison()
+
+    desk.upload(marks / "anchor-redrawn.png")
+    expect(desk.name).to_have_value("Velumar")
+    assert {"anchor-redrawn.png", "velumar-words"} <= set(desk.ids()[:15])
+
+    desk.upload(marks.parent / "lettered" / "granopil-panel.png")
+    expect(page.locator("#read")).to_contain_text("Read from the picture as “GRA")
+    desk.button("Correct it").click()
+    expect(desk.name).to_have_value(re.compile("^GRA"))
+    desk.enter(desk.name, "PLENAVID")
+    expect(page.locator("#read")).to_contain_text("replaced by the name above")
+    assert "plenavid-words" in desk.ids()[:15]
+    desk.searched(desk.button("Remove the picture").click)
+    assert desk.ids()[0].startswith("plenavid")
 
 
-def test_filters_take_classes_whole_and_say_what_no_mark_has(desk, marks):
-    def filtered(comparison, value):
-        desk.get_by_label("Comparison").select_option(label=comparison)
-        desk.get_by_label("Value").fill(value)
-        hits = searched(desk, lambda: desk.keyboard.press("Enter"))
-        return [set(hit["meta"].get("classes", "").split(";")) for hit in hits]
-
-    upload(desk, marks / "fox-original.png")
-    desk.get_by_label("Field").select_option("classes")
-    left = filtered("lacks", "9, 42")
-    assert left
-    assert not any(classes & {"9", "42"} for classes in left)
-    expect(desk.locator("#notices")).to_be_empty()
-    assert filtered("contains", "2") == []
-    expect(desk.locator("#notices")).to_contain_text("no mark has 2; the nearest")
+def test_odd_wording_stays_text_or_gets_an_error(desk):
+    desk.enter(desk.name, f"{MARKUP} {'W' * 9000}")
+    expect(desk.card("wordy").locator("h3")).to_contain_text(MARKUP)
+    assert desk.card("wordy").bounding_box()["height"] < 600
+    desk.tick("wordy")
+    for tab in (desk.page, desk.report()):
+        expect(tab.locator("img[src=x]")).to_have_count(0)
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 1280
+    desk.enter(desk.name, "語" * 10_001)
+    expect(desk.alert).to_contain_text("1 to 10,000 characters")
+    expect(desk.cards).to_have_count(0)
 
 
-def test_upload_filter_page_and_search_from_a_hit(desk, server, marks):
-    assert server.url.startswith("http://127.0.0.1:")
-    upload(desk, marks / "fox-original.png")
-    names = desk.locator(".hit h3")
-    expect(names.first).to_have_text("fox-original.png")
-    seen = names.all_text_contents()
-    for first in (21, 41, 61):
-        desk.get_by_role("button", name="Next", exact=True).click()
-        expect(desk.locator("#status")).to_contain_text(f"Hits {first} ")
-        seen += names.all_text_contents()
-    assert len(set(seen)) == len(seen) == 61
+def test_a_serial_finds_a_mark_that_cards_show_by_its_particulars(desk):
+    find = desk.page.get_by_label("Or an indexed mark")
+    desk.enter(find, "97/000,001")
+    card = desk.cards.first
+    expect(card.locator("h3")).to_have_text("VELUMARA")
+    expect(card.locator("dt")).to_have_text(["Serial", "Owner", "Status", "Classes"])
+    expect(card.locator("dd")).to_have_text(["97000001", "Acme, Inc.", "live", "9"])
+    expect(card.locator("a")).to_have_attribute("href", "https://office.example/marks/97000001")
+    desk.page.get_by_label("Group by owner").check()
+    expect(desk.page.locator(".owner").first).to_have_text("Acme, Inc.2 hits")
+    assert desk.ids()[:2] == ["kin-1", "kin-2"]
+    desk.enter(find, "key-badge")
+    assert desk.ids()[0] == "key-badge.png"
+    find.fill("nothing.png")
+    find.press("Enter")
+    expect(desk.alert).to_contain_text("No mark in the index")
 
-    desk.get_by_label("Field").select_option("family")
-    desk.get_by_label("Value").fill("key")
-    searched(desk, lambda: desk.keyboard.press("Enter"))
-    assert [name[:4] for name in names.all_text_contents()] == ["key-"] * 6
-    searched(desk, desk.get_by_label("Search this: key-badge.png").click)
-    expect(names.first).to_have_text("key-badge.png")
-    searched(desk, desk.get_by_label("Remove the filter family is key").click)
-    expect(names).to_have_count(20)
-    searched(desk, desk.go_back)
-    expect(names.first).to_have_text("fox-original.png")
+
+def test_the_filter_controls(desk):
+    page = desk.page
+    desk.enter(desk.name, "Velumar")
+    page.locator("#classes summary").click()
+    desk.searched(page.get_by_label("Class 25: Clothing").check)
+    assert "velumar-words" in desk.ids() and "velumar-sound" not in desk.ids()
+    desk.searched(page.get_by_label("Class 9:").check)
+    desk.searched(lambda: page.locator("[name=status]").select_option(label="Live"))
+    desk.searched(lambda: page.locator("[name=to]").fill("2019-12-31"))
+    assert desk.ids()[0] == "kin-3"
+    desk.searched(lambda: page.locator("[name=to]").fill(""))
+    desk.enter(page.get_by_label("Goods containing"), "coffee, boots")
+    assert sorted(desk.ids()) == ["kin-1", "kin-2"]
+    expect(desk.card("kin-1").locator("summary mark")).to_have_text("coffee")
+    desk.card("kin-1").locator("summary").click()
+    expect(desk.card("kin-1").locator(".goods p")).to_contain_text("<i>tea</i>")
+
+    desk.searched(page.reload)
+    expect(page.locator("#classes summary")).to_have_text("Classes: 9, 25")
+    expect(page.locator("[name=status]")).to_have_value("=live")
+    expect(page.get_by_label("Goods containing")).to_have_value("coffee, boots")
+    expect(page.locator(".chip")).to_have_count(0)
+    assert desk.add_filter("classes", "contains", "2")["hits"] == []
+    expect(page.locator("#notices")).to_contain_text("no mark has 2; the nearest")
+
+
+def test_a_rejected_filter_is_marked_and_breaks_no_search(desk):
+    desk.enter(desk.name, "Velumar")
+    desk.add_filter("filed", "from", "yesterday")
+    for name in ("Trisoden", "Plenavid"):
+        expect(desk.page.locator(".chip")).to_have_attribute("aria-invalid", "true")
+        expect(desk.page.locator("#notices")).to_contain_text("filed>=yesterday was not applied")
+        desk.enter(desk.name, name)
+        assert desk.ids()[0].startswith(name.lower())
+    desk.tick("plenavid-words")
+    assert desk.rows()[0]["filters"] == ""
 
 
 def test_crop_by_pointer_part_and_keyboard(desk, marks, tmp_path):
-    both = Image.new("RGB", (600, 300), "white")
+    def region(action):
+        answer = desk.searched(action)
+        return answer["search"]["settings"].get("region"), answer["hits"][0]["meta"]["family"]
+
+    both, page = Image.new("RGB", (600, 300), "white"), desk.page
     for x, name in ((20, "key"), (320, "fish")):
-        both.paste(
-            Image.open(marks / f"{name}-original.png").convert("RGB").resize((256, 256)), (x, 20)
-        )
+        mark = Image.open(marks / f"{name}-original.png").convert("RGB")
+        both.paste(mark.resize((256, 256)), (x, 20))
     both.save(tmp_path / "both.tif")
-    upload(desk, tmp_path / "both.tif")
-    box = desk.locator("#stage image").bounding_box()
-    desk.mouse.move(box["x"] + box["width"] / 2, box["y"] + 1)
-    desk.mouse.down()
-    desk.mouse.move(box["x"] + box["width"] + 30, box["y"] + box["height"] + 9)
-    best = searched(desk, desk.mouse.up)[0]
-    assert best["settings"]["region"] == pytest.approx([300, 2, 300, 298], abs=4)
-    assert best["meta"]["family"] == "fish"
+    desk.upload(tmp_path / "both.tif")
+    box = page.locator("#stage image").bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 1)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] + 30, box["y"] + box["height"] + 9)
+    assert region(page.mouse.up) == (pytest.approx([300, 2, 300, 298], abs=4), "fish")
 
     on_the_key = box["x"] + box["width"] / 4, box["y"] + box["height"] / 2
-    best = searched(desk, lambda: desk.mouse.click(*on_the_key))[0]
-    x, _, width, _ = best["settings"]["region"]
+    (x, _, width, _), _ = region(lambda: page.mouse.click(*on_the_key))
     assert x + width < 300
-    moved = searched(desk, lambda: desk.locator("#stage").press("ArrowRight"))[0]
-    assert moved["settings"]["region"][0] > x
-    assert (
-        "region"
-        not in searched(desk, desk.get_by_label("Whole mark", exact=True).click)[0]["settings"]
-    )
+    assert region(lambda: page.locator("#stage").press("ArrowRight"))[0][0] > x
+    assert region(desk.button("Whole mark").click)[0] is None
+
+
+@pytest.mark.parametrize("alone", [True, False])
+def test_a_logo_on_a_sheet_of_paper_fills_the_crop_box(alone, desk, marks, tmp_path):
+    def drag(*box):
+        """Gives the width on the screen of this box of the sheet."""
+        script = """([x, y, width, height]) => [[x, y], [x + width, y + height]].map(([u, v]) =>
+            new DOMPoint(u, v).matrixTransform(document.querySelector("#stage svg").getScreenCTM())
+        ).map(({ x, y }) => [x, y])"""
+        start, end = desk.page.evaluate(script, box)
+        desk.page.mouse.move(*start)
+        desk.page.mouse.down()
+        desk.page.mouse.move(*end)
+        hits = desk.searched(desk.page.mouse.up)["hits"]
+        assert hits[0]["meta"]["family"] == "fish"
+        return end[0] - start[0]
+
+    sheet = Image.new("RGB", (1654, 2339), "white")
+    sheet.paste(Image.open(marks / "fish-original.png").resize((256, 256)), (1200, 150))
+    if not alone:
+        sheet.paste("black", (150, 2000, 1500, 2100))
+    sheet.save(tmp_path / "a4.png")
+    desk.upload(tmp_path / "a4.png")
+    if not alone:
+        drag(1190, 140, 276, 276)
+    assert drag(1200, 150, 256, 256) > 70  # of 240
 
 
 @pytest.mark.parametrize("gesture", ["paste", "drop"])
@@ -152,49 +187,28 @@ def test_paste_and_drop(gesture, desk, marks):
         dispatchEvent(gesture === "paste" ? new ClipboardEvent("paste", { clipboardData: data })
                                           : new DragEvent("drop", { dataTransfer: data }));
     }"""
-    desk.evaluate(script, [gesture, list(b"words")])
-    expect(desk.get_by_role("alert")).to_contain_text("logo.png: not an image")
-    desk.evaluate(script, [gesture, list((marks / "bolt-badge.png").read_bytes())])
-    expect(desk.locator(".hit h3").first).to_have_text("bolt-badge.png")
+    desk.page.evaluate(script, [gesture, list(b"words")])
+    expect(desk.alert).to_contain_text("logo.png: not an image")
+    logo = list((marks / "bolt-badge.png").read_bytes())
+    desk.searched(lambda: desk.page.evaluate(script, [gesture, logo]))
+    assert desk.ids()[0] == "bolt-badge.png"
 
 
 def test_compare_by_keyboard_on_a_narrow_screen(desk, marks, tmp_path):
+    page = desk.page
     bird = ImageOps.mirror(Image.open(marks / "bird-original.png").convert("RGB"))
     bird.rotate(-70, Image.Resampling.BICUBIC, True, fillcolor="white").save(tmp_path / "bird.png")
-    desk.set_viewport_size({"width": 340, "height": 700})
-    upload(desk, tmp_path / "bird.png")
-    assert desk.evaluate("document.documentElement.scrollWidth") <= 340
-    desk.get_by_label("Compare with bird-original.png").press("Enter")
-    expect(desk.locator("#verdict")).to_contain_text(re.compile(r"mirrored, turned \d+ degrees"))
-    expect(desk.locator("#compare rect")).to_have_count(2)
-    assert shared_ink(desk) > 0.85
-    desk.get_by_label("Align the matched parts").press("Space")
-    assert shared_ink(desk) < 0.7
-    title = desk.locator("#compare-title").text_content()
-    desk.keyboard.press("ArrowRight")
-    expect(desk.locator("#compare-title")).not_to_have_text(title)
-    desk.keyboard.press("Escape")
-    expect(desk.locator("#compare")).to_be_hidden()
-
-
-def test_export_keeps_markup_and_formulas_as_text(desk, marks, tmp_path):
-    upload(desk, marks / "owl-original.png")
-    odd = desk.locator(".hit", has_text=MARKUP)
-    odd.get_by_role("checkbox").check()
-    odd.locator(".compare").click()
-    expect(desk.locator("#details")).to_contain_text(MARKUP)
-    desk.keyboard.press("Escape")
-    searched(desk, odd.locator(".onward").click)
-    desk.get_by_label("Tick owl-turned.png").check()
-    expect(desk.locator("img[src=x]")).to_have_count(0)
-
-    with exported(desk, "Export CSV", tmp_path / "hits.csv").open(encoding="utf-8-sig") as file:
-        first, second = csv.DictReader(file)
-    assert (first["id"], first["owner"]) == (f"'={MARKUP}", f"'{FORMULA}")
-    assert (second["query"], second["family"]) == (f"'={MARKUP}", "owl")
-
-    desk.goto(exported(desk, "Export report", tmp_path / "report.html").as_uri())
-    expect(desk.locator(".search")).to_have_count(2)
-    expect(desk.locator(".hit h3").first).to_contain_text(MARKUP)
-    expect(desk.locator("dd", has_text=MARKUP)).to_have_count(2)
-    expect(desk.locator("img, .none")).to_have_count(0)
+    page.set_viewport_size({"width": 340, "height": 700})
+    desk.upload(tmp_path / "bird.png")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+    desk.card("bird-original.png").locator(".compare").press("Enter")
+    expect(page.locator("#verdict")).to_contain_text(re.compile(r"mirrored, turned \d+ degrees"))
+    expect(page.locator("#compare rect")).to_have_count(2)
+    assert shared_ink(page) > 0.85
+    page.get_by_label("Align the matched parts").press("Space")
+    assert shared_ink(page) < 0.7
+    title = page.locator("#compare-title").text_content()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#compare-title")).not_to_have_text(title)
+    desk.close_comparison()
+    expect(page.locator("#compare")).to_be_hidden()

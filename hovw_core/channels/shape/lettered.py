@@ -15,7 +15,9 @@ _FIGURE, _WORDS = 0.35, 0.9
 # In units of two parts' rarity: the grid distance of a copy, upright and turned, and what each
 # unit beyond that adds. The more ordinary a line is, the nearer its copy must be.
 _COPY, _TURNED_COPY, _STRICTNESS, _MOST_ADDED = 0.15, 0.25, 1.4, 0.7
-_SCATTERED = 0.8  # the grid distance of a line and its letters moved about, for each unit of the trees'
+_SCATTERED = (
+    0.8  # the grid distance of a line and its letters moved about, for each unit of the trees'
+)
 # An initial may match a monogram, which is a device, but never another word's initial.
 _ONE_INITIAL, _TWO_INITIALS = 0.08, 1.0
 

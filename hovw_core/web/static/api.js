@@ -1,4 +1,5 @@
-// Calls the server's JSON API. A failure is an Error with the server's reason and `status`.
+// Calls the server's JSON API. A failure is an Error with the server's reason, its `status`,
+// and any other fields of the answer.
 export async function api(path, body, options = {}) {
   return JSON.parse(await call("text", path, body, options));
 }
@@ -23,6 +24,6 @@ async function call(reader, path, body, options) {
   }
   const isJson = response.headers.get("Content-Type")?.startsWith("application/json");
   if (response.ok) return content;
-  const reason = isJson ? JSON.parse(content).error : response.statusText;
-  throw Object.assign(new Error(reason), { status: response.status });
+  const { error = response.statusText || `the server answered ${response.status}`, ...more } = isJson ? JSON.parse(content) : {};
+  throw Object.assign(new Error(error), more, { status: response.status });
 }

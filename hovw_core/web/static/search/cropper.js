@@ -1,9 +1,10 @@
 // The query's picture, on which a region is chosen by pointer, by keyboard or by one of its parts.
 import { cutting, element, outline, picture } from "./figures.js";
 
-const PARTS = { inside: "inside a frame", group: "one element", colour: "one colour" };
+const PARTS = { inside: "inside a frame", group: "one element", colour: "one colour", initial: "an initial" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const LEAST_SHARE = 0.04;
+const LEAST_SHARE = 0.02;
+const STEP_SHARE = 0.04;
 const KEY_PAUSE_MS = 350;
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -37,27 +38,28 @@ export class Cropper {
     stage.addEventListener("keydown", (event) => this.#figure && this.#press(event));
   }
 
-  show(figure, parts, region) {
+  // `figure` may show only the surroundings of the region, and `whole` is then all of the picture.
+  show(figure, parts, region, whole) {
     clearTimeout(this.#timer);
-    [this.#figure, this.#parts, this.#region] = [figure, parts, region];
+    [this.#figure, this.#parts, this.#region] = [figure, parts, region ?? null];
     this.#stage.replaceChildren(picture(figure));
+    const focused = [...this.#partList.children].indexOf(document.activeElement);
     this.#partList.replaceChildren();
     if (!figure) return;
     const choices = [["Whole mark", null], ...parts.map((part, n) => [`Part ${n + 1}: ${PARTS[part.kind] ?? part.kind}`, part.box])];
     for (const [name, box] of choices) {
-      const button = element("button", { title: name, ariaLabel: name, onclick: () => this.#choose(box) });
+      const button = element("button", { type: "button", title: name, ariaLabel: name, onclick: () => this.#choose(box) });
       button.dataset.box = box;
-      button.append(cutting(figure, box ?? figure.crop));
+      button.append(cutting(whole, box ?? whole.crop));
       this.#partList.append(button);
     }
+    this.#partList.children[focused]?.focus();
     this.#draw(region);
   }
 
   #choose(region, pause = 0) {
-    const changed = String(region) !== String(this.#region);
     this.#region = region;
     this.#draw(region);
-    if (!changed) return;
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.#onChange(region), pause);
   }
@@ -73,8 +75,8 @@ export class Cropper {
   #point(event) {
     const toPicture = this.#stage.firstChild.getScreenCTM().inverse();
     const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(toPicture);
-    const [, , width, height] = this.#figure.crop;
-    return [Math.round(clamp(x, 0, width)), Math.round(clamp(y, 0, height))];
+    const [left, top, width, height] = this.#figure.crop;
+    return [Math.round(clamp(x, left, left + width)), Math.round(clamp(y, top, top + height))];
   }
 
   #dragged(event) {
@@ -96,12 +98,13 @@ export class Cropper {
     const arrow = ARROWS[event.key];
     if (!arrow || event.altKey || event.metaKey) return;
     event.preventDefault();
-    const size = this.#figure.crop.slice(2);
-    const box = [...(this.#region ?? [...size.map((side) => side >> 2), ...size.map((side) => Math.max(side >> 1, 1))])];
+    const [origin, size] = [this.#figure.crop.slice(0, 2), this.#figure.crop.slice(2)];
+    const middle = [...size.map((side, axis) => origin[axis] + (side >> 2)), ...size.map((side) => Math.max(side >> 1, 1))];
+    const box = [...(this.#region ?? middle)];
     for (const axis of [0, 1]) {
-      const step = Math.ceil(LEAST_SHARE * size[axis]);
-      if (event.shiftKey) box[2 + axis] = clamp(box[2 + axis] + arrow[axis] * step, step, size[axis] - box[axis]);
-      else box[axis] = clamp(box[axis] + arrow[axis] * step, 0, size[axis] - box[2 + axis]);
+      const [step, end] = [Math.ceil(STEP_SHARE * size[axis]), origin[axis] + size[axis]];
+      if (event.shiftKey) box[2 + axis] = clamp(box[2 + axis] + arrow[axis] * step, step, end - box[axis]);
+      else box[axis] = clamp(box[axis] + arrow[axis] * step, origin[axis], end - box[2 + axis]);
     }
     this.#choose(box, KEY_PAUSE_MS);
   }

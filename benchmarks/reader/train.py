@@ -24,7 +24,7 @@ from hovw_core.runtime.modelfile import save_arrays
 
 BATCH = 48
 MUON_RATE, ADAM_RATE, DECAY = 0.007, 0.003, 0.04
-SETTLING = 0.55  # the last share of the steps, over which the rates fall to nothing
+SETTLING = 0.45  # the last share of the steps, over which the rates fall to nothing
 SAVING = 250  # steps between checkpoints
 
 
@@ -123,7 +123,7 @@ def orthogonal(gradient: Tensor) -> Tensor:
 @click.command()
 @click.argument("stock", type=click.Path(exists=True, path_type=Path))
 @click.argument("output", type=click.Path(path_type=Path))
-@click.option("--steps", default=19_000, show_default=True)
+@click.option("--steps", default=18_000, show_default=True)
 def main(stock: Path, output: Path, steps: int) -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)

@@ -7,7 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..imaging.contours import (
+    AREA,
+    BEGIN,
     BOTTOM,
+    END,
     HOLE,
     LEFT,
     NESTED,
@@ -117,9 +120,12 @@ def _strokes(piece: Integers) -> float:
 
 @kernel
 def _is_intricate(piece: Integers) -> bool:
-    return bool(
-        _strokes(piece) > _WINDING or piece[RUN] > 2 * _WINDING * (piece[RIGHT] - piece[LEFT])
-    )
+    """Whether its border winds, or else it is all corner, as an L or a T is."""
+    width, height = piece[RIGHT] - piece[LEFT], piece[BOTTOM] - piece[TOP]
+    if _strokes(piece) > _WINDING or piece[RUN] > 2 * _WINDING * width:
+        return True
+    few_corners = 6 <= piece[END] - piece[BEGIN] <= 12
+    return bool(few_corners and width < height and piece[AREA] < 0.65 * width * height)
 
 
 @kernel

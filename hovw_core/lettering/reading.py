@@ -11,14 +11,32 @@ import numpy as np
 
 from ..imaging.contours import Contours
 from .alphabet import FIRST_SHAPE, FRAME, GAP, MARGIN, SPACE, STRIP_HEIGHT
-from .bands import CELL, LAYER, LOWER, START, STOP, UPPER, Band, Pixels, claim, lengthen, straighten
+from .bands import (
+    ANGLE,
+    CELL,
+    LAYER,
+    LOWER,
+    PROMISE,
+    REVERSED,
+    START,
+    STOP,
+    UPPER,
+    Band,
+    Pixels,
+    X,
+    Y,
+    claim,
+    lengthen,
+    straighten,
+)
 from .decoding import Character, decode
-from .finding import find_bands
+from .finding import MIN_HEIGHT, find_bands
 from .network import probabilities
-from .strips import strip_width
+from .strips import busiest_rows, strip_width
 
 ROUNDS = 3
-SIZES = 2.0
+_TIGHTER = 0.85  # a band is read again if its letters fill no more of its height
+ROOM = 1.0
 BUDGET = 1400  # columns of strips for one mark: some 140 letters
 MIN_CONFIDENCE = 0.5
 SETTLED = 0.9  # the confidence at which no other band is tried in a line's place
@@ -54,39 +72,67 @@ def read_lines(layers: Sequence[Contours]) -> list[Reading]:
     settled = np.zeros((height // CELL + 1, width // CELL + 1), np.uint8)
     readings: list[Reading] = []
     budget = BUDGET
+    tried: set[tuple[int, ...]] = set()
     for _ in range(ROUNDS):
-        # A band too tall for its line must not keep the right one waiting.
-        taken: dict[int, Pixels] = defaultdict(lambda: np.zeros_like(settled))
+        taken: dict[tuple[int, int], Pixels] = defaultdict(lambda: np.zeros_like(settled))
         strips, later = [], []
         for band in waiting:
             if budget <= 0:
                 break
-            if claim(taken[round(math.log(band[LOWER] - band[UPPER], SIZES))], band, 0.5, True):
+            if (likeness := _likeness(band)) in tried:
+                continue
+            if claim(taken[_rivalry(band)], band, 0.5, True):
+                tried.add(likeness)
                 strips.append(_cut(layers[int(band[LAYER])].mask, band))
                 budget -= strips[-1].pixels.shape[1] + GAP
             else:
                 later.append(band)
+        if not strips:
+            break
         for reading in _read(strips):
             readings.append(reading)
             if reading.confidence >= SETTLED:
                 claim(settled, reading.band, 1.0, True)
+        later[:0] = [band for band in map(_tightened, strips) if band is not None]
         waiting = [band for band in later if claim(settled, band, 0.6, False)]
     readings.sort(key=lambda reading: -reading.worth * reading.height**0.5)
     chosen = np.zeros_like(settled)
     return [reading for reading in readings if claim(chosen, reading.band, 0.4, True)]
 
 
+def _likeness(band: Band) -> tuple[int, ...]:
+    """What two bands share if they would be read alike."""
+    start, upper, lower = band[START], band[UPPER], band[LOWER]
+    place = band[X] / 8, band[Y] / 8, 8 * band[ANGLE], start / (lower - upper) / 3
+    return tuple(map(round, (*place, upper / 2, lower / 2, band[REVERSED], band[LAYER])))
+
+
+def _rivalry(band: Band) -> tuple[int, int]:
+    """A band that is far too tall, or upside down, must not keep the right one waiting."""
+    return round(math.log2(band[LOWER] - band[UPPER])), round(band[ANGLE] * 2 / math.pi) % 4
+
+
+def _tightened(strip: _Strip) -> Band | None:
+    """The strip's band without its flourishes or frame, if it has any. It gets no third look."""
+    top, bottom = busiest_rows(strip.pixels)
+    inner, band = STRIP_HEIGHT - 2 * MARGIN, strip.band.copy()
+    row = (band[LOWER] - band[UPPER]) / inner
+    if not (band[PROMISE] and max(inner / 3, MIN_HEIGHT / row) <= bottom - top <= _TIGHTER * inner):
+        return None
+    upper = band[UPPER] - row * MARGIN
+    band[UPPER], band[LOWER], band[PROMISE] = upper + row * top, upper + row * bottom, 0
+    return band
+
+
 def _cut(mask: Pixels, band: Band) -> _Strip:
     lengthen(mask, band)
     pixels, start, stop = straighten(mask, band)
-    width = FRAME * min(max(round(strip_width(pixels) / FRAME), 4), BUDGET // FRAME)
+    width = FRAME * min(max(round(ROOM * strip_width(pixels) / FRAME), 4), BUDGET // FRAME)
     strip = cv2.resize(pixels, (width, STRIP_HEIGHT), interpolation=cv2.INTER_AREA)
     return _Strip(np.asarray(strip, np.uint8), band, start, stop)
 
 
 def _read(strips: list[_Strip]) -> Iterator[Reading]:
-    if not strips:
-        return
     gap = np.zeros((STRIP_HEIGHT, GAP), np.uint8)
     odds = probabilities(np.hstack([each for strip in strips for each in (strip.pixels, gap)][:-1]))
     at = 0

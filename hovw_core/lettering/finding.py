@@ -41,7 +41,8 @@ from .chains import chains
 
 MIN_HEIGHT = 6  # pixels; smaller letters cannot be read
 _MAX_PIECES = 400
-_FEWEST_STROKES = 2.4
+_FEWEST_TURNED = 4  # pieces in a line that is not about level
+_FEWEST_STROKES, _SHORTEST = 2.4, 1.15  # of a line; the latter in its heights
 _WINDING = 1.3  # a letter's border goes up and down, or to and fro, so much more than a blot's
 _ROW, _ANY_WAY, _UPSIDE_DOWN = 0.6, 0.7, 0.8  # the promise left to these kinds of band
 
@@ -62,11 +63,11 @@ def _bands_of(layer: Contours) -> Iterator[Band]:
     pieces = _pieces(layer.measures)
     loose = np.ones(len(pieces), np.bool_)
     for level in (True, False):
-        rest = pieces if level else pieces[loose]
-        if not level and len(rest) < 4:
+        if not level and np.count_nonzero(loose) < _FEWEST_TURNED:
             break
+        rest = pieces if level else pieces[loose]
         order, starts = chains(rest, level)
-        for start, stop in _lettered(rest, order, starts, 1 if level else 4).tolist():
+        for start, stop in _lettered(rest, order, starts, 1 if level else _FEWEST_TURNED).tolist():
             chain, band = rest[order[start:stop]], np.zeros(FIELDS)
             fit(layer.corners, chain, band)
             if not _rate(chain, band, 1.0 if level else _ANY_WAY):
@@ -89,10 +90,21 @@ def _turned_over(band: Band) -> Band:
 
 def _pieces(measures: Integers) -> Integers:
     """The shapes that are large enough to be letters, siblings together and from the top down."""
-    sizes = (measures[:, RIGHT : BOTTOM + 1] - measures[:, LEFT : TOP + 1]).max(axis=1)
-    least = MIN_HEIGHT if len(sizes) <= _MAX_PIECES else np.sort(sizes)[-_MAX_PIECES] + 1
-    pieces: Integers = measures[sizes >= max(least, MIN_HEIGHT)]
-    return pieces[np.lexsort((pieces[:, TOP], pieces[:, PARENT]))]
+    if len(measures) > _MAX_PIECES:
+        measures = measures[np.argsort(-measures[:, AREA], kind="stable")[:_MAX_PIECES]]
+    return _in_order(measures)
+
+
+@kernel
+def _in_order(measures: Integers) -> Integers:
+    order, count = np.empty(len(measures), np.int64), 0
+    for shape, row in enumerate(measures):
+        if max(row[RIGHT] - row[LEFT], row[BOTTOM] - row[TOP]) >= MIN_HEIGHT:
+            at, count, key = count, count + 1, (row[PARENT], row[TOP])
+            while at and (measures[order[at - 1], PARENT], measures[order[at - 1], TOP]) > key:
+                order[at], at = order[at - 1], at - 1
+            order[at] = shape
+    return measures[order[:count]]
 
 
 @kernel
@@ -154,7 +166,7 @@ def _rate(pieces: Integers, band: Band, share: float) -> bool:
     band[PROMISE] = share * math.sqrt(min(strokes, 24) * len(pieces) ** 0.5) * height
     return bool(
         height >= MIN_HEIGHT
-        and band[STOP] - band[START] > 0.9 * height
+        and band[STOP] - band[START] > _SHORTEST * height
         and strokes > _FEWEST_STROKES
     )
 

@@ -32,6 +32,9 @@ class Layer:
         self.children: list[list[int]] = [[] for _ in range(len(entries) + 1)]
         for shape, parent in enumerate(self.parent):
             self.children[parent].append(shape)
+        self.nested_length = [*self.length, 0]  # with all that each shape encloses
+        for shape in reversed(range(len(entries))):
+            self.nested_length[self.parent[shape]] += self.nested_length[shape]
 
     def box(self, roots: Sequence[int]) -> Box:
         if len(roots) == 1:

@@ -65,15 +65,11 @@ class Lettering:
 
     def share(self, layer: Layer, shapes: Sequence[int]) -> float:
         """How much of these shapes' edges is lettering, from 0 to 1."""
-        if not self:
-            return 0.0
         weight, length = self.letters(layer).weight, layer.length
         return sum(weight[s] * length[s] for s in shapes) / sum(length[s] for s in shapes)
 
     def is_fragment(self, layer: Layer, shapes: Sequence[int]) -> bool:
         """Whether these shapes are letters, and well short of any whole line."""
-        if not self:
-            return False
         letters, length = self.letters(layer), layer.length
         inked = [share * each for share, each in zip(letters.share, length, strict=True)]
         own = sum(inked[s] for s in shapes)

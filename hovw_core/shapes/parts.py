@@ -57,7 +57,8 @@ class Part(NamedTuple):
 
     @property
     def length(self) -> int:
-        return sum(map(self.layer.length.__getitem__, self.members))
+        lengths = self.layer.length if self.filled else self.layer.nested_length
+        return sum(map(lengths.__getitem__, self.roots))
 
     @property
     def area(self) -> float:
@@ -76,7 +77,7 @@ def find_parts(layers: list[Layer], lettering: Lettering) -> list[Part]:
     for layer in layers[1:]:
         kind, salience = LAYERS.get(layer.name, OTHER_LAYER)
         part = Part(salience, kind, layer, layer.children[BACKGROUND], kind == "silhouette")
-        if not lettering.is_fragment(layer, part.members):
+        if not _is_fragment(part, lettering):
             candidates.append(part)
         candidates += () if part.filled else _within(part, lettering)
     candidates.sort(key=lambda part: -part.salience)
@@ -89,7 +90,15 @@ def find_parts(layers: list[Layer], lettering: Lettering) -> list[Part]:
         measures = _Measures.of(part)
         if measures.extent >= least and not any(measures.like(other) for _, other in chosen):
             chosen.append((part, measures))
-    return [part._replace(lettered=lettering.share(part.layer, part.members)) for part, _ in chosen]
+    return [_with_share(part, lettering) for part, _ in chosen]
+
+
+def _is_fragment(part: Part, lettering: Lettering) -> bool:
+    return bool(lettering) and lettering.is_fragment(part.layer, part.members)
+
+
+def _with_share(part: Part, lettering: Lettering) -> Part:
+    return part._replace(lettered=lettering.share(part.layer, part.members)) if lettering else part
 
 
 def _within(part: Part, lettering: Lettering) -> Iterator[Part]:
@@ -100,7 +109,7 @@ def _within(part: Part, lettering: Lettering) -> Iterator[Part]:
     figure = layer.area[part.roots[0]] * SILHOUETTE_PIECES > part.area
     if figure and any(layer.children[root] for root in part.roots):
         yield Part(salience * SILHOUETTE, "silhouette", layer, part.roots, True)
-    inner = [found for found in _framed(part) if not lettering.is_fragment(layer, found.members)]
+    inner = [found for found in _framed(part) if not _is_fragment(found, lettering)]
     if part.kind != "group":
         inner += _groups(part, lettering)
         if device := lettering.device(layer, part.roots):
@@ -117,9 +126,10 @@ def _groups(part: Part, lettering: Lettering) -> Iterator[Part]:
     layer = part.layer
     for standing, roots in groups(layer.edges, part.roots):
         group = Part(part.salience * standing, "group", layer, roots, False)
-        if not lettering.is_fragment(layer, group.members):
-            words = lettering.share(layer, group.members)
-            yield group._replace(salience=group.salience * WORDS**words)
+        if not lettering:
+            yield group
+        elif not lettering.is_fragment(layer, members := group.members):
+            yield group._replace(salience=group.salience * WORDS ** lettering.share(layer, members))
         elif (gap := lettering.initial_gap(layer, roots, part.roots)) is not None:
             apart = gap > APART_GAP and standing > APART
             yield group if apart else group._replace(kind="initial")

@@ -43,7 +43,9 @@ def describe(
 ) -> Signatures:
     mark = sketch(record, features, model.factored_grid, model.node, known)
     rarities = rarity(upright_lane(mark, model), model.common_parts).tolist()
-    mark.parts["rarity"] = _shares([*map(min, rarities, _most_rarities(record, mark))])
+    if record.get("lettering"):
+        rarities = [*map(min, rarities, _most_rarities(record, mark))]
+    mark.parts["rarity"] = _shares(rarities)
     mark.headers["rarity"] = _shares(rarity(pieces_lane(mark, model), model.common_pieces).tolist())
     mark.headers["model"] = list(bytes.fromhex(model.hash))
     return mark

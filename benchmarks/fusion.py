@@ -31,9 +31,9 @@ MEASURED = 60  # of the nearest by their estimates, whose outlines are aligned
 COPY = {SHAPE: 0.1, WORDING: 0.015}  # a register has series and refilings, which are not unrelated
 SHARES = np.geomspace(1e-5, 1, 51)
 TRIED = {
-    "look": (0.7, 0.8, 0.9, 1, 1.1, 1.25),
-    "name_beside_look": (0.1, 0.2, 0.3, 0.45, 0.6),
-    "look_beside_name": (0.12, 0.2, 0.3, 0.45),
+    "look": (0.7, 0.8, 0.9, 1),
+    "name_beside_look": (0.2, 0.3, 0.4),
+    "look_beside_name": (0.03, 0.05, 0.08, 0.12),
 }
 
 

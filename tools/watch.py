@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hovw_core.report import REPORT_FORMATS
+from hovw_core.search.options import WATCH_CHANCE
 
 from ._command import set_status
 from ._formats import choose_format, format_option, record_url_option, title_option
@@ -51,7 +52,7 @@ def _pair_option(name: str, purpose: str) -> Decorator:
     type=float,
     metavar="P",
     help="Report marks that at most this share of unrelated marks would equal.  "
-    "[default: 0.0001, unless --max-distance is given]",
+    f"[default: {WATCH_CHANCE}, unless --max-distance is given]",
 )
 @click.option("--max-distance", type=float, metavar="D", help="Report marks no farther than D.")
 @where_option

@@ -14,6 +14,7 @@ from ..limits import MAX_JUDGED, MAX_WORDING_CHARACTERS
 
 FORMATS = ("jsonl", "table", "csv", "trec")
 DUPLICATE_DISTANCE = 0.1
+WATCH_CHANCE = 0.0007  # under one false alert for a portfolio mark in 1,000 filings
 
 
 class Spelling(NamedTuple):

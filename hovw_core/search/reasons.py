@@ -108,7 +108,9 @@ def likeness(hit: Mapping[str, Any]) -> str:
     """One of four grades. Empty without a `chance`, as bare distances have no common scale."""
     if hit.get("chance") is None:
         return ""
-    if hit["distance"] < DUPLICATE_DISTANCE:
+    # One name under two unlike pictures is close, but no copy.
+    look = hit.get("scores", {}).get("shape", 0) if "by" in hit else 0
+    if max(hit["distance"], look) < DUPLICATE_DISTANCE:
         return "near copy"
     if hit["chance"] <= CLOSE_CHANCE:
         return "close"

@@ -16,8 +16,7 @@ from ..records.jsonl import dumps
 from ..records.schema import Record
 from ..report.particulars import UNDATED, publication
 from ..search.hits import Hit, carry_thumbnails
-from ..search.options import SearchOptions
-from ..search.reasons import CLOSE_CHANCE
+from ..search.options import WATCH_CHANCE, SearchOptions
 from ..search.searcher import Searcher
 from .state import Progress, WatchState
 
@@ -60,7 +59,7 @@ class Watch:
             if chance is None and rules.max_distance is None:
                 if not snapshot.preset.finds_parts:
                     raise OptionError("this index has no chance figures; give --max-distance")
-                chance = CLOSE_CHANCE
+                chance = WATCH_CHANCE
             self._options = SearchOptions(max_distance=rules.max_distance, max_chance=chance)
             for conditions in (rules.where, *([condition] for condition in rules.own)):
                 searcher.check(replace(self._options, where=tuple(conditions)))

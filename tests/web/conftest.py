@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import warnings
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pytest
@@ -13,42 +12,39 @@ from search_page import FORMULA, MARKUP, SearchPage
 
 
 @pytest.fixture(scope="package")
-def driver():
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as started:
-        yield started
+def installed():
+    def path_of(package, other_name):
+        path = shutil.which(package) or shutil.which(other_name)
+        if path is None:
+            reason = f"browser tests skipped: no {package} on PATH (apt-get install {package})"
+            warnings.warn(reason, stacklevel=1)
+            pytest.skip(reason)
+        return path
 
-
-def _installed(package, *other_names):
-    path = next(filter(None, map(shutil.which, (package, *other_names))), None)
-    if path is None:
-        reason = f"browser tests skipped: no {package} on PATH (apt-get install {package})"
-        warnings.warn(reason, stacklevel=1)
-        pytest.skip(reason)
-    return path
+    return path_of
 
 
 @pytest.fixture(scope="package")
-def browser(driver):
-    with driver.chromium.launch(executable_path=_installed("chromium", "chromium-browser")) as one:
-        yield one
-
-
-@contextmanager
-def _tab(browser, **options):
-    """A script error, or a breach of the page's security policy, fails the test."""
-    problems = []
-    with browser.new_context(viewport={"width": 1280, "height": 800}, **options) as context:
-        tab = context.new_page()
-        tab.on("pageerror", lambda error: problems.append(str(error)))
-        tab.on("console", lambda said: "Security" in said.text and problems.append(said.text))
-        yield tab
-    assert problems == []
+def browser(installed):
+    chromium = installed("chromium", "chromium-browser")
+    playwright = pytest.importorskip("playwright.sync_api")
+    with playwright.sync_playwright() as driver:
+        launched = driver.chromium.launch(executable_path=chromium)
+        yield launched
+        launched.close()
 
 
 @pytest.fixture
 def page(browser):
-    with _tab(browser) as tab:
-        yield tab
+    """A fresh tab. A script error, or a breach of the page's security policy, fails the test."""
+    context = browser.new_context(viewport={"width": 1280, "height": 800})
+    tab = context.new_page()
+    problems = []
+    tab.on("pageerror", lambda error: problems.append(str(error)))
+    tab.on("console", lambda line: "Security Policy" in line.text and problems.append(line.text))
+    yield tab
+    context.close()
+    assert problems == []
 
 
 @pytest.fixture(scope="package")
@@ -119,5 +115,4 @@ def _servers():
 
 
 start_server = pytest.fixture(_servers, name="start_server")
-start_shared_server = pytest.fixture(_servers, name="start_shared_server", scope="module")
 start_lasting_server = pytest.fixture(_servers, name="start_lasting_server", scope="package")

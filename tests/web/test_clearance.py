@@ -1,4 +1,4 @@
-"""One whole clearance: in two browsers, through a proxy, and as docs/clearance.md tells it."""
+"""One whole clearance: in the browser, through a proxy, and as docs/clearance.md tells it."""
 
 import http.client
 import re
@@ -18,8 +18,7 @@ TOKEN = "0123456789abcdef"
 NOTE, OPINION = "Same goods.\nExpect an opposition.", "Do not file in class 9."
 
 
-def clear_a_mark(desk, marks, tmp_path):
-    """Gives the report. It waits only on the page, as not every driver can read responses."""
+def test_from_first_query_to_paper(desk, marks, tmp_path):
     page = desk.page
     desk.name.fill("Velumar")
     page.set_input_files("#file", marks / "anchor-redrawn.png")
@@ -59,11 +58,7 @@ def clear_a_mark(desk, marks, tmp_path):
     expect(report.locator(".rated tbody")).to_contain_text(re.compile("high risk.*VELUMARA", re.S))
     expect(report.locator(".note")).to_contain_text(NOTE)
     expect(report.locator(".none, .warning")).to_have_count(0)
-    return report
 
-
-def test_in_chromium_and_on_paper(desk, marks, tmp_path):
-    report = clear_a_mark(desk, marks, tmp_path)
     pages = pypdfium2.PdfDocument(report.pdf(format="A4"))
     printed = " ".join(" ".join(page.get_textpage().get_text_range() for page in pages).split())
     assert (printed.count("hats;"), len(pages) <= 3) == (400, True)

@@ -16,17 +16,21 @@ from playwright.sync_api import sync_playwright
 
 DOCS = Path(__file__).resolve().parent
 EXAMPLES = DOCS.parent / "examples"
-QUERY = "owl-wordmark.png"
+QUERY = "anchor-redrawn.png"
 
 
 def photograph(url: str, path: Path) -> None:
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1280, "height": 850}, device_scale_factor=1.25)
-        page.goto(url)
+        page = browser.new_page(viewport={"width": 1400, "height": 880})
+        page.goto(f"{url}?wording=Velumar&where=status=live")
         page.set_input_files("#file", EXAMPLES / "marks" / QUERY)
-        for place in range(2):
-            page.locator(".hit input").nth(place).check(timeout=120_000)
+        page.locator("#read").wait_for(timeout=120_000)
+        for place, risk in enumerate(("high", "medium")):
+            page.locator(".hit input").nth(place).check()
+            page.locator(".entry .risk").nth(place).select_option(risk)
+        page.locator(".entry .note").first.fill("Expect an opposition.")
+        page.locator("#chosen-title").focus()
         page.mouse.move(0, 0)
         page.wait_for_timeout(1000)  # for the thumbnails
         page.screenshot(path=path)
@@ -39,7 +43,7 @@ def main() -> None:
     images.remove(f"marks/{QUERY}")
     with tempfile.TemporaryDirectory() as scratch:
         index = Path(scratch, "examples.idx")
-        build = ["hovw-index", "build", index, *images, "--metadata", "marks.csv"]
+        build = ["hovw-index", "build", index, *images, "names.csv", "--metadata", "marks.csv"]
         subprocess.run(build, cwd=EXAMPLES, check=True)
         serve = ["hovw-serve", index, "--port", "0"]
         with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:

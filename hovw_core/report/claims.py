@@ -103,6 +103,7 @@ def comparison_in_words(hit: AnyHit, has_picture: bool) -> tuple[str, str]:
         left_out.append(
             "the look of the marks" + ("" if has_picture else " (no picture was given)")
         )
+        left_out.append("marks that have no wording")
     elif "colour" not in names:
         left_out.append("colour")
     compared = "; ".join(dict.fromkeys(_CHANNELS.get(name, name) for name in names))
@@ -127,8 +128,10 @@ def facts(occasion: Occasion, searches: Sequence[Sequence[AnyHit]]) -> dict[str,
         "Index": occasion.index_name,
         "Size when searched": _size(occasion, searches),
     }
-    if occasion.searched_at and occasion.index["changed"]:
-        stated["Last changed"] = minute(occasion.index["changed"])
+    changed = occasion.index["changed"]
+    moments = [search[0].get("searched_at", "") for search in searches]
+    if changed and (occasion.searched_at or changed[:19] <= min(moments, default="")):
+        stated["Last changed"] = minute(changed)
     if occasion.exported_at:
         stated["Exported"] = minute(occasion.exported_at)
     return stated

@@ -93,6 +93,8 @@ class Watch:
             held = {mark["id"] for mark in waiting if not wanted(mark)}
             reported = dict(known.reported)
             close = self._close_marks(snapshot, query, after)
+            if due.keys() - {hit["id"] for hit in close}:  # a shortlist may have lost one
+                close = self._close_marks(snapshot, query, after, exhaustive=True)
             news = []
             for hit, mark in zip(close, _marks(snapshot, [h["id"] for h in close]), strict=True):
                 digest = _digest_of_mark(snapshot, mark)
@@ -109,11 +111,13 @@ class Watch:
             progress = Progress(picture, scope, *last, reported, sorted(held), published)
         return Outcome(name, self._dressed(news, close), progress)
 
-    def _close_marks(self, snapshot: Snapshot, query: Query, after: int) -> list[Hit]:
+    def _close_marks(
+        self, snapshot: Snapshot, query: Query, after: int, exhaustive: bool = False
+    ) -> list[Hit]:
         """Every mark above key `after` that is within the thresholds, however many."""
         if after == snapshot.last_key:
             return []
-        exhaustive = self._rules.exhaustive or snapshot.last_key - after <= EXHAUSTIVE_MARKS
+        exhaustive |= self._rules.exhaustive or snapshot.last_key - after <= EXHAUSTIVE_MARKS
         k = _FIRST_K
         while True:
             options = replace(self._options, k=k, exhaustive=exhaustive, after_key=after)

@@ -81,7 +81,7 @@ def test_a_report_says_what_was_read_matched_and_compared(register, panel, invok
     assert "Not compared colour; meaning" in words(page)
     assert "“VELUMAR” sounds like “VELOOMAR” (as read from your picture)" in words(page)
     assert "close at most 1 in 10,000 unrelated marks" in words(page)
-    word_marks = [hit for hit in page.split('<li class="hit">') if "This word mark" in hit]
+    word_marks = [hit for hit in page.split('<li class="hit">') if "This mark (no picture)" in hit]
     assert word_marks
     assert not any("<rect" in hit for hit in word_marks)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from hovw_core.search.searcher import Searcher
 from hovw_core.watching import state
 from hovw_core.watching import watch as watching
 
@@ -155,6 +156,18 @@ def test_publication_is_a_second_alert(meta, said, layout, file, index, invoke, 
     alert = invoke(*command, "--format", layout, status=3).stdout
     assert f"reported before; now published for {said}" in alert
     assert watch() == []
+
+
+def test_no_shortlist_loses_a_publication(file, index, invoke, watch, monkeypatch):
+    file("a.png")
+    watch()
+    publish(invoke, index, published="2031-03-04")
+    search_for = Searcher.search_for
+    monkeypatch.setattr(watching, "EXHAUSTIVE_MARKS", 0)
+    monkeypatch.setattr(
+        Searcher, "search_for", lambda *asked: search_for(*asked) if asked[2].exhaustive else []
+    )
+    assert watch() == ["a.png"]
 
 
 def test_publication_alerts_once_and_heeds_filters(file, index, invoke, watch):

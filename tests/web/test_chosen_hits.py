@@ -85,7 +85,7 @@ def test_each_page_of_an_upload_reaches_the_report(desk, marks, tmp_path):
 
 def test_markup_and_formulas_stay_text(desk, marks):
     desk.upload(marks / "owl-original.png")
-    odd = desk.cards.filter(has_text=MARKUP)
+    odd = desk.cards.filter(has_text=FORMULA)
     odd.locator(".compare").click()
     expect(desk.page.locator("#details")).to_contain_text(MARKUP)
     desk.page.locator("#judgement .note").fill(f"={MARKUP}")
@@ -101,6 +101,15 @@ def test_markup_and_formulas_stay_text(desk, marks):
     for place in (".hit .head", ".note", "#opinion", ".others"):
         expect(report.locator(place).first).to_contain_text(MARKUP)
     expect(report.locator("img, .none")).to_have_count(0)
+
+
+def test_a_search_with_nothing_chosen_can_be_put_on_record(desk, marks):
+    desk.upload(marks / "fox-original.png")
+    desk.button("Put this search on record").click()
+    report = desk.report()
+    expect(report.locator(".search")).to_contain_text("chose no mark")
+    expect(report.locator(".facts")).to_contain_text("Last changed")
+    expect(report.locator("#searched svg")).to_have_count(1)
 
 
 def test_a_file_that_is_no_list_leaves_the_list_alone(desk):

@@ -12,6 +12,10 @@ def test_back_returns_to_the_same_hit_under_the_same_filters(desk, marks):
     expect(desk.cards.nth(60)).to_be_visible()
     listed, onward = desk.ids(), desk.cards.nth(62).locator(".onward")
     assert len(set(listed)) == len(listed)
+    last_picture = page.locator(".hit image").last
+    expect(last_picture).not_to_have_attribute("href", re.compile("thumbnail"))
+    last_picture.scroll_into_view_if_needed()
+    expect(last_picture).to_have_attribute("href", re.compile("thumbnail"))
     onward.scroll_into_view_if_needed()
     place = page.evaluate("scrollY")
     desk.searched(onward.click)

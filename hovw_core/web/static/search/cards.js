@@ -1,8 +1,9 @@
 // The hits of one result as cards, in order or by owner, and the feedback that they take.
 import { go, view } from "./address.js";
 import { choose, chosenIn, entries, entryOf, isOnRecord, onChosen, putOnRecord } from "./chosen.js";
-import { $, counted, element, figureOf, grade, matchedBox, nameOf, picture, recordLink } from "./figures.js";
+import { $, counted, element, figureOf, grade, matchedBox, nameOf, recordLink } from "./figures.js";
 import { goodsTerms } from "./filters.js";
+import { forgetPictures, lazyPicture } from "./lazy.js";
 import { searchMark } from "./query.js";
 
 const CARD_FACTS = ["Id", "Serial", "Owner", "Status", "Classes", "Filed"];
@@ -34,6 +35,7 @@ export function showHits(result, onCompare) {
   $("#notices").replaceChildren(...notices(result));
   $("#by-owner").checked = Boolean(view().byOwner);
   $("#by-owner").parentElement.hidden = !result.hits.some(ownerOf);
+  forgetPictures();
   $("#hits").replaceChildren(...groups(result).flatMap((hits) => {
     const heading = element("h3", {}, ownerOf(hits[0]) || "Owner not known", element("span", { className: "muted" }, counted(hits.length, "hit")));
     return [...view().byOwner ? [element("li", { className: "owner" }, heading)] : [], ...hits.map((hit) => card(result, hit))];
@@ -48,7 +50,7 @@ export function showNoHits(status) {
   shown = null;
   $("#status").textContent = status;
   for (const id of ["#hits", "#notices"]) $(id).replaceChildren();
-  $("#foot").hidden = $("#steer").hidden = $("#by-owner").parentElement.hidden = true;
+  $("#foot").hidden = $("#steer").hidden = $("#record").hidden = $("#by-owner").parentElement.hidden = true;
 }
 
 function notices({ search, rejected, notices: said }) {
@@ -67,7 +69,7 @@ function card(result, hit) {
   const { heading, wording, leading, goods, link } = hit.about;
   const name = nameOf(hit);
   made.dataset.id = hit.id;
-  $(".open", made).append(picture(figureOf(hit), wording, hit.match?.part === "whole" ? null : matchedBox(hit, "box")));
+  $(".open", made).append(lazyPicture(figureOf(hit), wording, hit.match?.part === "whole" ? null : matchedBox(hit, "box")));
   $(".open", made).classList.toggle("words", Boolean(wording && !hit.digest));
   $(".tick span", made).textContent = hit.rank;
   $(".graded", made).append(grade(hit));
@@ -115,7 +117,7 @@ function showTicks() {
   }
   $("#steer").hidden = !shown.hits.length || shown.hits[0].cluster !== undefined; // the paper's method takes no feedback
   $("#steer").disabled = !chosenIn(shown).length && !setAside.size;
-  $("#record").disabled = isOnRecord(shown);
+  $("#record").hidden = isOnRecord(shown);
 }
 
 onChosen(showTicks);

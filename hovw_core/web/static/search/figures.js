@@ -38,7 +38,7 @@ export function picture(figure, wording = "", box = null) {
   const [x, y, width, height] = figure.crop;
   return svg(
     "svg", { class: "picture", viewBox: grown(figure.crop, 0.06).join(" "), "aria-hidden": "true" },
-    svg("image", { href: figure.url, x, y, width, height, preserveAspectRatio: "none" }),
+    svg("image", { ...figure.url && { href: figure.url }, x, y, width, height, preserveAspectRatio: "none" }),
     ...(box ? [outline(grown(box, 0.025), "part")] : []),
   );
 }

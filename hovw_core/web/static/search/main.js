@@ -15,13 +15,16 @@ import { abandon, attempt } from "./trouble.js";
 let result; // null while it is being fetched
 
 function setBusy(isBusy) {
-  $("#desk").ariaBusy = $("#hits").inert = $("#foot").inert = $("#steer").inert = isBusy;
+  $("#desk").ariaBusy = $("#hits").inert = $("#foot").inert = $("#steer").inert = $("#record").inert = isBusy;
 }
 
 function followAddress(afresh) {
   const search = asked();
-  abandon("query");
-  if (!afresh && result && encode(result.search) === encode(search)) return showCompared();
+  if (!afresh && result && encode(result.search) === encode(search)) {
+    keepView({ count: result.hits.length }); // the comparison may have fetched more
+    return showCompared();
+  }
+  if (!afresh) abandon("query");
   result = null;
   $("#compare").close();
   showQuery(search);
@@ -98,7 +101,7 @@ function showCompared() {
   compare({ result, hit: hits[at], step, isFirst: at === 0, isLast: isLast && !result.hasMore });
 }
 
-// The page works without either answer, and a search says so if the server is gone.
+// Failures pass in silence here: it is for a search to say that the server is gone.
 async function showIndex(signal) {
   const info = await api("/api/info", undefined, { signal }).catch(() => null);
   if (!info) return;

@@ -48,7 +48,7 @@ function row({ key, hit, caveat }) {
   const [heading, { wording, leading }] = [nameOf(hit), hit.about];
   $(".thumb", made).append(picture(caveat ? null : figureOf(hit), wording));
   Object.assign($("h4", made), { textContent: heading, title: hit.id });
-  const facts = leading.filter(([label]) => ["Serial", "Owner", "Status"].includes(label)).map(([, value]) => value);
+  const facts = leading.filter(([label, value]) => ["Serial", "Owner", "Status"].includes(label) && heading !== `No. ${value}`).map(([, value]) => value);
   $(".facts", made).append(grade(hit), ` ${facts.join(" · ")}`);
   $(".caveat", made).textContent = caveat;
   for (const name of ["risk", "note"]) {

@@ -33,7 +33,7 @@ GUESSES = {
     "fading": (0.05, 0.1),
     "common": (0.03, 0.03),
     "commoner": (0.2, 0.02),
-    "descriptive": (0.8, 0.1),
+    "descriptive": (1, 0),
     "long": (0, 0.1),
     "small": (0.2, 0.1),
     "unsure": (0.2, 0.1),
@@ -43,7 +43,7 @@ GUESSES = {
     "common_share": (0.5, 0.2),
     "long_share": (0.5, 0.2),
     "late_share": (0.3, 0.2),
-    "descriptive_share": (1.5, 0.2),
+    "descriptive_share": (1.8, 0),
     "small_share": (1, 0.4),
     "unsure_share": (1, 0.4),
     "change": (1.2, 0.5),
@@ -73,10 +73,11 @@ GUESSES = {
     "sound_lead": (1.5, 0.5),
     "query_length": (0, 1),
     "mark_length": (0, 1),
+    "lone": (20, 0),
     "spoken": (2, 0),
     "read": (0, 1),
     "briefly_read": (5, 4),
-    "outranked": (4, 2),
+    "outranked": (4, 0),
     "middle": (20, 0),
     "spread": (6, 0),
 }
@@ -184,7 +185,7 @@ def loss(found: np.ndarray, register_sizes: np.ndarray) -> tuple[float, np.ndarr
     ranks = 3 + ahead.sum(axis=1, keepdims=True)
     slopes = ahead * (1 - ahead) / ranks
     gradient = np.hstack([-slopes.sum(axis=1, keepdims=True), slopes])
-    # Against every query's rivals, of which a sample stands for a thousand unrelated marks.
+    # Against every query's rivals, of which a sample stands for 10,000 unrelated marks.
     rivals, stride = found[:, 1::6], 6 * 10_000 / register_sizes / len(found)
     ahead = expit(rivals[None] - found[:, :1, None])
     pooled = 1 + np.einsum("pqr,q->p", ahead, stride)
@@ -257,11 +258,14 @@ def cross_validate(listed: list[tuple[Disputes, int, np.ndarray]], model: Model)
 @click.option("--cross-validate", "validate", is_flag=True, help="Takes five times as long.")
 def main(data: Path, out: Path, lettering: tuple[Path, ...], validate: bool) -> None:
     model = weighted(counted(real_names(data)), np.zeros(len(GUESS)))
-    sets = [word_marks(data), oppositions(data, given=True)]
+    names, given = word_marks(data), oppositions(data, given=True)
+    # Among many more names the oppositions meet closer rivals, and so teach more.
+    crowded = replace(given, name="oppositions among names", marks=given.marks + names.marks)
+    sets = [names, given, crowded]
     if lettering:
         sets.append(oppositions(data, given=False, lettering=lettering))
     listed = [(each, *item) for each in sets for item in shortlists(each, model).items()]
-    final = calibrated(fitted(listed, model), sets[0])
+    final = calibrated(fitted(listed, model), names)
     out.write_bytes(final.to_bytes())
     click.echo(", ".join(f"{name} {final.weights[0][name]:.2f}" for name in WEIGHTS.names))
     if validate:

@@ -44,7 +44,7 @@ WEIGHTS = np.dtype(
                 "query_length",
                 "mark_length",
             ),
-            *("spoken", "read", "briefly_read", "outranked", "middle", "spread"),
+            *("lone", "spoken", "read", "briefly_read", "outranked", "middle", "spread"),
         )
     ]
 )

@@ -117,9 +117,14 @@ def _combine(
                 - w["mark_length"] * np.log(name["length"][0])
             )
             spelling = sound = 0.0
+            shared = 0
             for turn in range(2):
-                spelling += stretches[row, SPELLING, column, turn]["score"]
+                stretch = stretches[row, SPELLING, column, turn]
+                shared += stretch["query_end"] - stretch["query_start"]
+                spelling += stretch["score"]
                 sound += stretches[row, SOUND, column, turn]["score"]
+            if shared == 1 and sound <= spelling + w["sound_lead"]:
+                score -= w["lone"]  # One letter says nothing, though it be all that was read.
             # Names that sound the same are close, however they are spelled.
             score += w["spelling"] * max(spelling, sound - w["sound_lead"]) + w["sound"] * sound
             if query["flags"] & name["flags"] & SPOKEN:

@@ -22,13 +22,16 @@ Bits = NDArray[np.uint64]
 
 WIDTH = 64  # bytes in a row
 
-_BIT_COUNT, _BLOCKS = 8 * WIDTH, WIDTH // 8
+# The last byte of a row is how many of its other bits are set.
+_BIT_COUNT, _BLOCKS = 8 * (WIDTH - 1), WIDTH // 8
 # A name goes on in a new row at the first word past so many letters. Rows past a mark's
 # share are laid over its earlier ones.
 _ROW_LETTERS, _MOST_ROWS = 18, 6
 _RUNS_A_LETTER = 4
-# The weight of the share of the row's bits that the query has, against that of the reverse.
-_ROW_COVER = 0.6
+# A row that the query covers wholly gains as much as from so many shared runs.
+_ROW_COVER = np.float32(20)
+# A run counts twice if it is worth this share of the query's best.
+_HEAVY = 0.6
 
 # Consonants that sound alike, for runs that pass over the vowels.
 _FAMILIES = np.arange(CODES, dtype=np.int64)
@@ -38,7 +41,7 @@ _FAMILIES[[ALPHABET.index(letter) for letter in "aeiou"]] = -1
 
 
 def shortlist_size(hits: int) -> int:
-    return 1000 + 10 * hits
+    return 1200 + 10 * hits
 
 
 def rows(descriptors: Sequence[bytes]) -> tuple[Bytes, Integers]:
@@ -47,11 +50,12 @@ def rows(descriptors: Sequence[bytes]) -> tuple[Bytes, Integers]:
     owners, bits, places, _ = _runs_of(parsed)
     table = np.zeros((len(owners), WIDTH), np.uint8)
     _set_bits(table, bits, places)
+    table[:, -1] = np.bitwise_count(table).sum(axis=1).clip(max=255)
     return table, owners
 
 
 def scan(query: bytes, table: Bytes, model: Model | None = None) -> Floats:
-    """How promising each row is, from 0 to about 1."""
+    """How promising each row is: about the number of runs that it shares with the query."""
     asked = prepared(query, model)
     owners, bits, places, letters = _runs_of(asked.parsed)
     cover = asked.model.weights[0]["query_cover"]
@@ -61,15 +65,13 @@ def scan(query: bytes, table: Bytes, model: Model | None = None) -> Floats:
             for worth, view in zip(asked.worth, asked.letters, strict=True)
         ]
     )
-    weights = np.zeros((len(owners), _BIT_COUNT), np.float32)
+    weights = np.zeros((len(owners), 8 * WIDTH), np.float32)
     np.maximum.at(weights, (places, bits), worth[letters].mean(axis=1))
-    # Weights of 1 to 3, as two planes of bits.
-    levels = np.ceil(3 * weights / weights.max(axis=1, keepdims=True) - 0.5).clip(weights > 0, 3)
-    planes = levels.astype(np.uint8)[:, None] >= np.arange(1, 4)[:, None]
-    masks = np.packbits(planes, axis=2, bitorder="little").view(np.uint64)
-    scores = np.empty(len(table), np.float32)
+    planes = np.stack((weights > 0, weights > _HEAVY * weights.max()), axis=1)
+    scores = np.zeros(len(table), np.float32)
     if len(table):
-        _scan(masks, table.view(np.uint64), scores)
+        for masks in np.packbits(planes, axis=2, bitorder="little").view(np.uint64):
+            _scan(masks, table.view(np.uint64), scores)
     return scores
 
 
@@ -166,31 +168,21 @@ def _set_bits(table: Bytes, bits: Integers, places: Integers) -> None:
 
 @kernel
 def _scan(masks: Bits, table: Bits, scores: Floats) -> None:
-    """`masks` is (query rows, 3, blocks): the bits that weigh at least 1, 2 and 3."""
-    totals = np.zeros((len(masks), 2), np.float32)
-    for asked in range(len(masks)):
-        for block in range(_BLOCKS):
-            totals[asked, 0] += _ones(masks[asked, 0, block])
-            for level in range(3):
-                totals[asked, 1] += _ones(masks[asked, level, block])
+    """Raise `scores` for one row of the query. `masks` has its bits, and those that count twice."""
+    asked = heavy = 0
+    for block in range(_BLOCKS):
+        asked, heavy = asked + _ones(masks[0, block]), heavy + _ones(masks[1, block])
+    # What a row shares by chance, for each of its bits.
+    chance, heavy_chance = np.float32(asked / _BIT_COUNT), np.float32(heavy / _BIT_COUNT)
     for row in range(len(table)):
-        size = 0
+        shared = twice = 0
         for block in range(_BLOCKS):
-            size += _ones(table[row, block])
-        best, density = np.float32(0), np.float32(size / _BIT_COUNT)
-        for asked in range(len(masks)):
-            shared = heavier = 0
-            for block in range(_BLOCKS):
-                bits = table[row, block]
-                shared += _ones(bits & masks[asked, 0, block])
-                heavier += _ones(bits & masks[asked, 1, block]) + _ones(
-                    bits & masks[asked, 2, block]
-                )
-            # Less what a row so full shares by chance.
-            of_query = np.float32(shared + heavier) / totals[asked, 1] - density
-            of_row = (np.float32(shared) - density * totals[asked, 0]) / np.float32(size + 1)
-            best = max(best, of_query + np.float32(_ROW_COVER) * of_row)
-        scores[row] = best / np.float32(1 + _ROW_COVER)
+            shared += _ones(table[row, block] & masks[0, block])
+            twice += _ones(table[row, block] & masks[1, block])
+        size = np.float32(table[row, _BLOCKS - 1] >> np.uint64(56))
+        beyond = np.float32(shared) - chance * size
+        score = beyond + np.float32(twice) - heavy_chance * size
+        scores[row] = max(scores[row], score + _ROW_COVER * beyond / (size + np.float32(1)))
 
 
 @kernel

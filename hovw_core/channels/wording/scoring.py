@@ -25,6 +25,10 @@ RESPELLED, DIFFERENT = 0.01, 0.02
 # device is easily misread as a letter or two.
 _FEWEST_READ, _LEAST_CONFIDENCE = 3, 0.5
 
+# Many ideographs sound alike, so their sound stands in for their spelling by this much less.
+_HOMOPHONY = 0.3
+_LETTERS = len(ALPHABET)
+
 _CHUNK = 2048
 
 
@@ -46,7 +50,7 @@ class Query:
         # A row of equal shapes is more likely a pattern than a name.
         self.worth = [
             np.where(
-                letters["code"] < len(ALPHABET),
+                letters["code"] < _LETTERS,
                 weights["letter"] + weights["surprise"] * surprises(letters, common),
                 weights["symbol"] * (letters["code"] != np.roll(letters["code"], 1)),
             )
@@ -109,6 +113,7 @@ def _combine(
     for row, query in enumerate(asked):
         own = _discount(query, w) + w["query_length"] * np.log(query["length"][0])
         certain = _is_certain(asked_data, query)
+        homophony = _HOMOPHONY if _has_ideographs(asked_data, query) else 0.0
         for column, name in enumerate(names):
             score = (
                 scores[row, column]
@@ -126,7 +131,8 @@ def _combine(
             if shared == 1 and sound <= spelling + w["sound_lead"]:
                 score -= w["lone"]  # One letter says nothing, though it be all that was read.
             # Names that sound the same are close, however they are spelled.
-            score += w["spelling"] * max(spelling, sound - w["sound_lead"]) + w["sound"] * sound
+            heard = sound - w["sound_lead"] - homophony * (sound - spelling)
+            score += w["spelling"] * max(spelling, heard) + w["sound"] * sound
             if query["flags"] & name["flags"] & SPOKEN:
                 # "nineteeneightyfive" and "nineteeneightynine" are no closer than their digits.
                 scores[row, column], found[row, column] = -np.inf, 1
@@ -145,6 +151,14 @@ def _discount(name: Any, w: Any) -> float:
     if name["flags"] & READ:
         total += w["read"] + w["briefly_read"] / name["length"][SPELLING]
     return float(total + w["outranked"] * (name["flags"] & OUTRANKED > 0))
+
+
+@kernel
+def _has_ideographs(data: Bytes, name: Any) -> bool:
+    count = 0
+    for place in range(name["length"][SPELLING]):
+        count += data[name["at"] + place] % WORD_START >= _LETTERS
+    return count > 0
 
 
 @kernel

@@ -1,14 +1,13 @@
 """The wording model: what is common in real names, and the weights of the comparison."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from importlib.resources import files
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...runtime.modelfile import hash_arrays, load_arrays, save_arrays
+from ...runtime.modelfile import load_arrays, save_arrays
 from .words import ALPHABET, CODES
 
 KIND = "wording"
@@ -35,16 +34,10 @@ WEIGHTS = np.dtype(
             *("first", "starts_inside_one", "starts_inside_both", "known_head"),
             *("last", "ends_inside_one", "ends_inside_both", "known_tail", "leftover", "second"),
             # The whole.
-            *(
-                "spelling",
-                "sound",
-                "pairs",
-                "sound_pairs",
-                "sound_lead",
-                "query_length",
-                "mark_length",
-            ),
-            *("lone", "spoken", "read", "briefly_read", "outranked", "middle", "spread"),
+            *("spelling", "sound", "pairs", "sound_pairs", "sound_lead"),
+            *("query_length", "mark_length", "lone", "spoken", "read", "briefly_read", "outranked"),
+            # From a score to a distance.
+            *("middle", "spread"),
         )
     ]
 )
@@ -72,10 +65,6 @@ class Model:
     spelling_runs: NDArray[np.uint32]
     sound_runs: NDArray[np.uint32]
     pairs: NDArray[np.float16]  # the `pair_rarities` of each view
-
-    @cached_property
-    def hash(self) -> str:
-        return hash_arrays(self._to_arrays())
 
     @cached_property
     def word_table(self) -> NDArray[np.uint16]:
@@ -109,19 +98,12 @@ class Model:
             np.fill_diagonal(table[view], 1)
         return table
 
-    def _to_arrays(self) -> dict[str, Any]:
-        tables = {name: getattr(self, name) for name in _TABLES}
-        return tables | {"weights": self.weights}
-
     def to_bytes(self) -> bytes:
-        return save_arrays(KIND, self._to_arrays())
+        return save_arrays(KIND, {field.name: getattr(self, field.name) for field in fields(self)})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Model":
         return cls(**load_arrays(KIND, data))
-
-
-_TABLES = ("word_hashes", "word_counts", "word_describes", "spelling_runs", "sound_runs", "pairs")
 
 
 @cache

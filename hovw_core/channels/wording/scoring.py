@@ -113,14 +113,10 @@ def _combine(
     for row, query in enumerate(asked):
         own = _discount(query, w) + w["query_length"] * np.log(query["length"][0])
         certain = _is_certain(asked_data, query)
-        homophony = _HOMOPHONY if _has_ideographs(asked_data, query) else 0.0
+        ideographic = _has_ideographs(asked_data, query)
         for column, name in enumerate(names):
-            score = (
-                scores[row, column]
-                - own
-                - _discount(name, w)
-                - w["mark_length"] * np.log(name["length"][0])
-            )
+            score = scores[row, column] - own - _discount(name, w)
+            score -= w["mark_length"] * np.log(name["length"][0])
             spelling = sound = 0.0
             shared = 0
             for turn in range(2):
@@ -131,7 +127,9 @@ def _combine(
             if shared == 1 and sound <= spelling + w["sound_lead"]:
                 score -= w["lone"]  # One letter says nothing, though it be all that was read.
             # Names that sound the same are close, however they are spelled.
-            heard = sound - w["sound_lead"] - homophony * (sound - spelling)
+            heard = sound - w["sound_lead"]
+            if heard > spelling and (ideographic or _has_ideographs(data, name)):
+                heard -= _HOMOPHONY * (sound - spelling)
             score += w["spelling"] * max(spelling, heard) + w["sound"] * sound
             if query["flags"] & name["flags"] & SPOKEN:
                 # "nineteeneightyfive" and "nineteeneightynine" are no closer than their digits.

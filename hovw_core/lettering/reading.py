@@ -35,11 +35,16 @@ from .network import probabilities
 from .strips import busiest_rows, strip_width
 
 ROUNDS = 3
-_TIGHTER = 0.85  # a band is read again if its letters fill no more of its height
-ROOM = 1.0
 BUDGET = 1400  # columns of strips for one mark: some 140 letters
 MIN_CONFIDENCE = 0.5
 SETTLED = 0.9  # the confidence at which no other band is tried in a line's place
+_TIGHTER = 0.85  # a band is read again if its letters fill no more of its height
+# The share of a band that may be covered: by another of its round, by what is settled, and at
+# last by a better reading.
+_UNDER_RIVAL, _UNDER_SETTLED, _UNDER_BETTER = 0.5, 0.6, 0.4
+# A confidence starts from half a letter's worth of middling belief, so short lines need more.
+_PRIOR_LETTERS, _PRIOR_BELIEF = 0.5, 0.6
+_LATIN_RUN = 2.6  # the summed belief from which letters among another script are a line
 
 
 class Reading(NamedTuple):
@@ -81,7 +86,7 @@ def read_lines(layers: Sequence[Contours]) -> list[Reading]:
                 break
             if (likeness := _likeness(band)) in tried:
                 continue
-            if claim(taken[_rivalry(band)], band, 0.5, True):
+            if claim(taken[_rivalry(band)], band, _UNDER_RIVAL, True):
                 tried.add(likeness)
                 strips.append(_cut(layers[int(band[LAYER])].mask, band))
                 budget -= strips[-1].pixels.shape[1] + GAP
@@ -94,10 +99,10 @@ def read_lines(layers: Sequence[Contours]) -> list[Reading]:
             if reading.confidence >= SETTLED:
                 claim(settled, reading.band, 1.0, True)
         later[:0] = [band for band in map(_tightened, strips) if band is not None]
-        waiting = [band for band in later if claim(settled, band, 0.6, False)]
+        waiting = [band for band in later if claim(settled, band, _UNDER_SETTLED, False)]
     readings.sort(key=lambda reading: -reading.worth * reading.height**0.5)
     chosen = np.zeros_like(settled)
-    return [reading for reading in readings if claim(chosen, reading.band, 0.4, True)]
+    return [reading for reading in readings if claim(chosen, reading.band, _UNDER_BETTER, True)]
 
 
 def _likeness(band: Band) -> tuple[int, ...]:
@@ -127,7 +132,7 @@ def _tightened(strip: _Strip) -> Band | None:
 def _cut(mask: Pixels, band: Band) -> _Strip:
     lengthen(mask, band)
     pixels, start, stop = straighten(mask, band)
-    width = FRAME * min(max(round(ROOM * strip_width(pixels) / FRAME), 4), BUDGET // FRAME)
+    width = FRAME * min(max(round(strip_width(pixels) / FRAME), 4), BUDGET // FRAME)
     strip = cv2.resize(pixels, (width, STRIP_HEIGHT), interpolation=cv2.INTER_AREA)
     return _Strip(np.asarray(strip, np.uint8), band, start, stop)
 
@@ -140,10 +145,10 @@ def _read(strips: list[_Strip]) -> Iterator[Reading]:
         frames = strip.pixels.shape[1] // FRAME
         for characters in _by_script(decode(odds[at : at + frames])):
             beliefs = [each.belief for each in characters if each.label != SPACE]
-            # One letter alone is a device, and two may be one by chance.
-            confidence = (sum(beliefs) + 0.3) / (len(beliefs) + 0.5) if len(beliefs) > 1 else 0
-            if confidence >= MIN_CONFIDENCE:
-                worth = sum(belief**2 - 0.25 for belief in beliefs)
+            belief = sum(beliefs) + _PRIOR_LETTERS * _PRIOR_BELIEF
+            confidence = belief / (len(beliefs) + _PRIOR_LETTERS)
+            if confidence >= MIN_CONFIDENCE and len(beliefs) > 1:  # one letter is a device
+                worth = sum(each**2 - MIN_CONFIDENCE**2 for each in beliefs)
                 yield Reading(characters, _trimmed(strip, characters), confidence, worth)
         at += frames + GAP // FRAME
 
@@ -157,7 +162,7 @@ def _by_script(characters: list[Character]) -> Iterator[list[Character]]:
     shapes: list[Character] = []
     for is_shape, group in groupby(characters, lambda each: each.label >= FIRST_SHAPE):
         run = _stripped(list(group))
-        if is_shape or sum(each.belief for each in run) < 2.6:
+        if is_shape or sum(each.belief for each in run) < _LATIN_RUN:
             shapes += run
         else:
             yield from (shapes, run)

@@ -14,7 +14,7 @@ def texts(picture):
     return [line["text"] for line in record_of(picture)["lettering"]]
 
 
-@pytest.mark.parametrize("text", ["SANAFOR", "sanafor", "Kestrel Bay", "ZUMO 24", "BMX"])
+@pytest.mark.parametrize("text", ["SANAFOR", "sanafor", "Kestrel Bay", "ZUMO 365", "BMX"])
 def test_a_line_is_read_in_any_case(text):
     assert texts(write(page(), text)) == [text.upper()]
 
@@ -78,7 +78,7 @@ def test_another_script_gives_shapes_and_no_text():
     upright(442, 24, 56)
     [line] = record_of(picture)["lettering"]
     assert line["text"] == ""
-    assert len(line["glyphs"]) in (2, 3)
+    assert len(line["glyphs"]) == 3
     assert set(line["glyphs"]) <= set(CLASSES) - set(map(chr, range(128)))
 
 

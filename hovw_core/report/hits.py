@@ -48,6 +48,7 @@ _HIT = {
     **dict.fromkeys(("match", "meta", "settings", "query_meta", "query_source"), _of(dict)),
     **{name: _counts(*counts) for name, counts in _COUNTS.items()},
     **dict.fromkeys(("query_notes", "query_read", "by"), _of(list)),
+    "scores": lambda value: isinstance(value, dict) and all(map(is_number, value.values())),
     "wording": lambda value: (
         isinstance(value, dict)
         and isinstance(value.get("matches"), list)

@@ -12,6 +12,7 @@ from ..index.selection import Keys, Selection
 from ..index.snapshot import Snapshot, in_batches
 from .fusion import SHAPE, WORDING, Blend, Distances, Fusion
 from .ranking import Account
+from .reasons import likeness
 from .scoring import Candidates, Scoring, nearest_of_each
 
 HELD_MARKS = 20_000  # up to so many are compared at once, and kept for the next query
@@ -164,8 +165,12 @@ def _explained(
     chances = blend.chances(fused)
     if chances is None:
         return reasons
-    rounded = (float(f"{chance:.2g}") for chance in chances.tolist())
-    return [{"chance": chance, **why} for chance, why in zip(rounded, reasons, strict=True)]
+    graded = []
+    for distance, chance, why in zip(fused.tolist(), chances.tolist(), reasons, strict=True):
+        # Graded here, since expansion and feedback change the distance that a hit shows.
+        direct = {"chance": float(f"{chance:.2g}"), **why}
+        graded.append(direct | {"grade": likeness(direct | {"distance": distance})})
+    return graded
 
 
 def in_order(keys: Keys, distances: Floats) -> Scored:

@@ -35,7 +35,7 @@ _SOME_CHANCE = 2e-3
 _LONGEST_QUOTE = 60
 
 GRADES = {
-    "near copy": "the same or almost the same, in name or in look",
+    "near copy": "the same or almost the same in look or, without a picture, in name",
     "close": f"at most 1 in {1 / CLOSE_CHANCE:,.0f} unrelated marks comes as close",
     "some likeness": f"at most 1 in {1 / _SOME_CHANCE:,.0f} unrelated marks comes as close",
     "remote": "no closer than many unrelated marks",
@@ -108,8 +108,10 @@ def likeness(hit: Mapping[str, Any]) -> str:
     """One of four grades. Empty without a `chance`, as bare distances have no common scale."""
     if hit.get("chance") is None:
         return ""
+    if hit.get("grade") in tuple(GRADES):
+        return str(hit["grade"])
     # One name under two unlike pictures is close, but no copy.
-    look = hit.get("scores", {}).get("shape", 0) if "by" in hit else 0
+    look = hit["scores"].get("shape", 0) if "by" in hit and "scores" in hit else 0
     if max(hit["distance"], look) < DUPLICATE_DISTANCE:
         return "near copy"
     if hit["chance"] <= CLOSE_CHANCE:

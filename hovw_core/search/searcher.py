@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, cast
@@ -30,7 +31,6 @@ from .fusion import SHAPE, WORDING
 from .hits import Hit
 from .options import SearchOptions
 from .ranking import Ranker, Ranking
-from .reasons import likeness
 
 log = logging.getLogger("hovw")
 
@@ -129,10 +129,8 @@ class Searcher:
 
     def ranker(self, snapshot: Snapshot, options: SearchOptions) -> Ranker:
         fused = self._fused_ranker(snapshot)
-        if not snapshot.preset.learns_words or options.channel not in (
-            None,
-            snapshot.preset.channel,
-        ):
+        by_another = options.channel not in (None, snapshot.preset.channel)
+        if by_another or not snapshot.preset.learns_words:
             return fused
         if self._paper is None:
             from .paper import PaperRanker
@@ -177,7 +175,6 @@ class Searcher:
                     for name, owner in (("query_box", ours), ("box", theirs))
                 }
             about_mark = {
-                "grade": likeness(hit),
                 "page": theirs.get("page"),
                 "query_page": ours.get("page"),
                 "digest": mark.get("source", {}).get("digest"),
@@ -212,10 +209,19 @@ def _reopened(folder: Path, age: tuple[str, str, int]) -> Searcher:
 
 
 def _read(snapshot: Snapshot, query: Entry) -> list[str]:
-    """The lines that were read from the query's picture."""
-    described = (page[WORDING] for page in query.descriptors if WORDING in page)
-    fields = (snapshot.channels[WORDING].fields(descriptor) for descriptor in described)
-    return [line["text"] for own in fields for line in own.get("lettering", ()) if line["text"]]
+    """The lines that were read from the query's picture, from the top down and then across."""
+    texts = []
+    for descriptor in (page[WORDING] for page in query.descriptors if WORDING in page):
+        lines = snapshot.channels[WORDING].fields(descriptor).get("lettering", [])
+        if all("box" in line for line in lines):
+            lines = sorted(lines, key=partial(_place_in_reading, lines))
+        texts += [line["text"] for line in lines if line["text"]]
+    return texts
+
+
+def _place_in_reading(lines: list[Record], line: Record) -> tuple[int, float]:
+    left, top, _, _ = line["box"]
+    return sum((other["box"][1] + other["box"][3]) / 2 < top for other in lines), left
 
 
 def _given(fields: dict[str, Any]) -> dict[str, Any]:

@@ -144,3 +144,16 @@ def test_wording_that_makes_no_sense_gets_a_clear_error(invoke, index):
         index.add(name("nested", {"a": 1}))
     result = invoke("hovw-search", index.folder, input=json.dumps(name("q", " ")), status=1)
     assert "the query has no shape or wording" in result.stderr
+
+
+def test_lines_are_shown_in_reading_order(index, marks):
+    boxes = {"KETTLE": [90, 52, 200, 90], "THE": [10, 10, 40, 20], "BLUE": [10, 50, 80, 90]}
+    lines = [{"text": text, "box": box} for text, box in boxes.items()]
+    query = describe(marks / "owl-original.png", "binarize") | {"lettering": lines}
+    assert index.search(query)[0]["query_read"] == ["THE", "BLUE", "KETTLE"]
+
+
+def test_one_name_under_two_pictures_is_close_but_no_copy(register, marks):
+    hits = register.search(marks / "peak-original.png", wording="VELUMAR", k=6)
+    grades = {Path(hit["id"]).name: hit["grade"] for hit in hits}
+    assert (grades["peak-original.png"], grades["velumar-panel.png"]) == ("near copy", "close")

@@ -101,7 +101,7 @@ def test_each_channel_can_rank_alone(figure_index, channel):
 
 def test_an_unknown_channel_names_the_known_ones(figure_index):
     with pytest.raises(OptionError, match="grid, outline, tree"):
-        figure_index.search(figures.flag(), SearchOptions(channel="colour"))
+        figure_index.search(figures.flag(), SearchOptions(channel="texture"))
 
 
 def test_a_distance_does_not_depend_on_the_other_marks(tmp_path, figure_index, figure_records):

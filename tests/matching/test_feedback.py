@@ -61,3 +61,11 @@ def test_an_array_is_searched_as_its_picture(figure_index, marks):
     for array in (pixels.astype(float), pixels.ravel(), pixels.transpose(2, 0, 1)):
         with pytest.raises(BadImageError, match="is no image"):
             figure_index.search(array)
+
+
+def test_a_grade_is_of_the_likeness_to_the_query_alone(marks, tmp_path):
+    with Index.build(tmp_path / "index", marks.glob("[fo]*.png")) as index:
+        query, liked = marks / "fox-original.png", str(marks / "owl-original.png")
+        plain = {hit["id"]: hit["grade"] for hit in index.search(query, k=None)}
+        for asked in ({"like": liked}, {"expand": True}):
+            assert {h["id"]: h["grade"] for h in index.search(query, k=None, **asked)} == plain

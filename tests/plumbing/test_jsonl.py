@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from hovw_core import limits
 from hovw_core.errors import BadRecordError
+from hovw_core.presets import PRESETS
 from hovw_core.records.jsonl import dumps, read_records, split_lines
-from hovw_core.records.schema import PRESETS, STAGES, require_stage
+from hovw_core.records.schema import STAGES, require_stage
 
 SOUND = {"hovw": 1, "id": "a", "stage": "shapes", "preset": "paper"}
 
@@ -29,7 +30,7 @@ records = st.fixed_dictionaries(
         "hovw": st.just(1),
         "id": st.text(min_size=1),
         "stage": st.sampled_from(STAGES),
-        "preset": st.sampled_from(PRESETS),
+        "preset": st.sampled_from([*PRESETS]),
     },
     optional={"mine": values, "meta": st.dictionaries(st.text(), values, max_size=2)},
 )

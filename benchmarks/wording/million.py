@@ -1,8 +1,8 @@
-"""The shortlist among a million names: its time against rapidfuzz, and what it loses.
+"""An index of a million names: its size, a query's time beside rapidfuzz, and the shortlist's loss.
 
-python benchmarks/wording/million.py DATA
+    python benchmarks/wording/million.py DATA WORK
 
-The register is filled up with recombined words and syllables of the real names.
+The register is filled up with recombined words and syllables of the real names. WORK keeps it.
 """
 
 import random
@@ -12,13 +12,13 @@ from pathlib import Path
 
 import click
 import numpy as np
-from disputes import rank, word_marks
+from disputes import table
 from rapidfuzz import process
 from rapidfuzz.distance import JaroWinkler
 
-from hovw_core.channels.wording.descriptor import pack, unpack
+from hovw_core import Index
+from hovw_core.channels.wording.descriptor import pack
 from hovw_core.channels.wording.scoring import distances
-from hovw_core.channels.wording.shortlist import rows, scan, shortlist_size
 
 HITS = 10
 SYLLABLE = re.compile(
@@ -41,50 +41,43 @@ def recombined(real: list[str], count: int) -> list[str]:
     return [" ".join(word(n > 1 and chance.random() < 0.7) for _ in range(n)) for n in lengths]
 
 
+def timed(function, *arguments, **named):
+    began = time.process_time()
+    return function(*arguments, **named), time.process_time() - began
+
+
 @click.command()
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
+@click.argument("work", type=click.Path(path_type=Path))
 @click.option("--size", default=1_000_000, show_default=True)
-@click.option("--every", default=12, show_default=True, help="Rank every Nth query exhaustively.")
-def main(data: Path, size: int, every: int) -> None:
-    disputes = word_marks(data)
-    real = [unpack(mark)[0][0] for mark in disputes.marks]
-    names = real + recombined(real, size - len(real))
-    started = time.process_time()
-    marks = [pack([name]) for name in names]
-    parts = [(start, *rows(marks[start : start + 10_000])) for start in range(0, size, 10_000)]
-    table = np.concatenate([part for _, part, _ in parts])
-    owners = np.concatenate([start + own for start, _, own in parts])
-    stored = (sum(map(len, marks)) + table.nbytes + owners.nbytes) / size
-    click.echo(f"described in {time.process_time() - started:.0f} s, {stored:.0f} bytes a name")
+def main(data: Path, work: Path, size: int) -> None:
+    real, asked = (dict(table(data / f"names/{file}.tsv")) for file in ("register", "queries"))
+    names = [*real.values(), *recombined([*real.values()], size - len(real))]
+    if not (folder := work / "names.idx").exists():
+        marks = ({"id": f"m{n}", "meta": {"wording": name}} for n, name in enumerate(names))
+        Index.build(folder, marks).close()
+    ours, peers, found = [], [], {False: 0, True: 0}
+    with Index(folder) as index:
+        index.search(wording="warm")
+        for query, mark in table(data / "names/pairs.tsv"):
+            query, right = asked[query], real[mark]
 
-    ours, peers, alls, kept, found, findable = [], [], [], [], 0, 0
-    for number, (query, right) in enumerate(zip(disputes.queries, disputes.right, strict=True)):
-        started = time.process_time()
-        listed = owners[
-            np.argpartition(-scan(query, table), shortlist_size(HITS))[: shortlist_size(HITS)]
-        ]
-        listed = np.unique(listed)
-        near = distances(query, [marks[at] for at in listed.tolist()])
-        ours.append(time.process_time() - started)
-        found += rank(near, np.flatnonzero(np.isin(listed, right))) <= HITS
-        # Exhaustive ranking can only put more wrong answers ahead of the right one.
-        rivals = near[~np.isin(listed, right)]
-        findable += np.sum(rivals <= distances(query, [marks[at] for at in right]).min()) < HITS
-        if number % every == 0:
-            started = time.process_time()
-            process.extract(unpack(query)[0][0], names, scorer=JaroWinkler.similarity, limit=HITS)
-            peers.append(time.process_time() - started)
-            last = np.sort(distances(query, marks))[HITS - 1]
-            alls.append(time.process_time() - started - peers[-1])
-            kept.append(min(np.sum(near <= last), HITS) / HITS)
-    count = len(disputes.queries)
-    click.echo(
-        f"a query {np.mean(ours) * 1000:.0f} ms, Jaro-Winkler {np.mean(peers) * 1000:.0f} ms"
-    )
-    click.echo(f"R@{HITS} {found / count:.3f}, exhaustively at most {findable / count:.3f}")
-    click.echo(
-        f"exhaustively {np.mean(alls):.1f} s, of whose top {HITS} it has {np.mean(kept):.3f}"
-    )
+            def has_right(hits: list, right: str = right) -> bool:
+                return any(hit["meta"]["wording"].casefold() == right.casefold() for hit in hits)
+
+            hits, seconds = timed(index.search, wording=query, k=HITS)
+            ours.append(seconds)
+            peer = timed(process.extract, query, names, scorer=JaroWinkler.similarity, limit=HITS)
+            peers.append(peer[1])
+            found[False] += has_right(hits)
+            # An exhaustive search cannot find what is farther than the shortlist's last hit.
+            last = hits[-1]["scores"]["wording"] + 1e-4
+            if has_right(hits) or distances(pack([query]), [pack([right])])[0] <= last:
+                found[True] += has_right(index.search(wording=query, k=HITS, exhaustive=True))
+        click.echo(f"{index.info()['bytes'] / len(index):.0f} bytes a mark")
+    for name, pick in (("mean", np.mean), ("median", np.median)):
+        click.echo(f"{name}: {1000 * pick(ours):.1f} ms, Jaro-Winkler {1000 * pick(peers):.1f} ms")
+    click.echo(f"R@{HITS} {found[False] / len(ours):.3f}, exhaustive {found[True] / len(ours):.3f}")
 
 
 if __name__ == "__main__":

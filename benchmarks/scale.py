@@ -122,7 +122,8 @@ class Measurements:
     def size(self) -> None:
         (path,) = self.large.glob("*.sqlite")
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
-            (distinct,) = database.execute("SELECT count(DISTINCT checksum) FROM marks").fetchone()
+            query = "SELECT count(DISTINCT checksum) FROM channel_0"
+            (distinct,) = database.execute(query).fetchone()
         self.keep("marks", {"all": self.marks, "with distinct signatures": distinct})
         total = sum(file.stat().st_size for file in self.large.iterdir())
         self.keep("bytes a mark", total // self.marks)

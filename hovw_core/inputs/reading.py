@@ -1,6 +1,7 @@
 """Reading a file's bytes, within the limit."""
 
-from typing import IO
+import io
+from typing import IO, Any
 
 from .. import limits
 from ..errors import BadImageError
@@ -28,3 +29,19 @@ def read_limited(stream: IO[bytes]) -> bytes:
         check_size(size)
         chunks.append(chunk)
     return b"".join(chunks)
+
+
+class Rejoined(io.RawIOBase):
+    """A pipe with the bytes that were already taken from it put back in front."""
+
+    def __init__(self, head: bytes, rest: Any) -> None:
+        self._head = io.BytesIO(head)
+        self._rest = rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._head.read(len(buffer)) or self._rest.read1(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)

@@ -23,7 +23,7 @@ from ..records.schema import SOURCE_STAGE, Record
 from .folders import walk_folder
 from .formats import HEAD_BYTES
 from .images import ImageSource
-from .reading import read_limited, reason
+from .reading import Rejoined, read_limited, reason
 from .triage import PassedOver, has_image_suffix, looks_like_image
 
 __all__ = [
@@ -186,20 +186,4 @@ def _peek(stream: IO[bytes]) -> tuple[bytes, IO[bytes]]:
     head = stream.readline(HEAD_BYTES)
     if not head.startswith(b"{"):
         head += stream.read(HEAD_BYTES - len(head))
-    return head, io.BufferedReader(_Rejoined(head, stream), READ_BUFFER_BYTES)
-
-
-class _Rejoined(io.RawIOBase):
-    """A pipe with the bytes that were already taken from it put back in front."""
-
-    def __init__(self, head: bytes, rest: Any) -> None:
-        self._head = io.BytesIO(head)
-        self._rest = rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._head.read(len(buffer)) or self._rest.read1(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
+    return head, io.BufferedReader(Rejoined(head, stream), READ_BUFFER_BYTES)

@@ -4,9 +4,10 @@ import io
 import logging
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO
 
 from ..errors import HovwError
+from ..inputs.reading import Rejoined
 from ..limits import MAX_LINE_BYTES, MIB
 
 log = logging.getLogger("hovw")
@@ -26,7 +27,7 @@ def text_lines(path: str, start: bytes, rest: IO[bytes]) -> Iterator[str]:
         if start.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)):
             raise unreadable
         log.info("%s: not UTF-8, so read as Windows-1252", path)
-    text = io.TextIOWrapper(io.BufferedReader(_Rejoined(start, rest)), encoding, newline="")
+    text = io.TextIOWrapper(io.BufferedReader(Rejoined(start, rest)), encoding, newline="")
     try:
         while line := text.readline(MAX_LINE_BYTES):
             if len(line) == MAX_LINE_BYTES:
@@ -42,18 +43,3 @@ def _encoding(data: bytes) -> str | None:
     from bs4.dammit import UnicodeDammit
 
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).original_encoding
-
-
-class _Rejoined(io.RawIOBase):
-    """A stream with its start put back, since a pipe cannot be rewound."""
-
-    def __init__(self, start: bytes, rest: IO[bytes]) -> None:
-        self._start, self._rest = io.BytesIO(start), rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._start.read(len(buffer)) or self._rest.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)

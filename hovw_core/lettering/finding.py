@@ -136,7 +136,7 @@ def _is_intricate(piece: Integers) -> bool:
     width, height = piece[RIGHT] - piece[LEFT], piece[BOTTOM] - piece[TOP]
     if _strokes(piece) > _WINDING or piece[RUN] > 2 * _WINDING * width:
         return True
-    few_corners = 6 <= piece[END] - piece[BEGIN] <= 12
+    few_corners = 6 <= piece[END] - piece[BEGIN] <= 24
     return bool(few_corners and width < height and piece[AREA] < 0.65 * width * height)
 
 

@@ -12,15 +12,19 @@ from ..runtime.jit import kernel
 from .layer import Layer
 
 # A reading counts in so far as its confidence rises from here to there.
-_DOUBTED, _BELIEVED = 0.55, 0.75
+_DOUBTED, _BELIEVED = 0.68, 0.82
+# A long line is lettering even if it is hard to read.
+_SHORT_WORD, _PER_LETTER = 5, 0.02
 _MONOGRAM = 0.4  # what two letters count for, which are as much a device as a word
 # In line heights: how far letters may stick out of their line, how far off their dots and accents
 # lie, and how large those are.
 _SLACK, _REACH, _DOT = 0.12, 0.55, 0.5
 _LETTER = 0.7  # the share of a letter's edge, at least, that lies in its line
 _FRAGMENT = 0.8  # the share of a line under which some of its letters are not the line
-# In line heights: the least size of a device, the greatest width of an initial, and a space.
-_SLIGHT, _WIDEST, _SPACE = 0.35, 2.4, 0.25
+# In line heights: the least size of a device, the greatest width of an initial, a space, and the
+# gap that sets an initial apart.
+_SLIGHT, _WIDEST, _SPACE, _APART = 0.35, 2.4, 0.25, 0.55
+_TOWERING = 1.2  # times the height of the rest of its line
 _SCALE = 2  # pixels a side in a cell of the map
 
 
@@ -38,7 +42,7 @@ class Lettering:
     def __init__(self, lines: Sequence[Line], width: int, height: int) -> None:
         lines = [line for line in lines if "box" in line and _weight(line) > 0]
         self._weights = [_weight(line) for line in lines]
-        self._turned = ["outline" in line for line in lines]
+        self._lines = lines
         self._letters: dict[str, Letters] = {}
         if not lines:
             return
@@ -80,28 +84,36 @@ class Lettering:
             e for e, at in zip(inked, letters.line, strict=True) if at == line
         )
 
-    def initial_gap(
-        self, layer: Layer, roots: Sequence[int], siblings: Sequence[int]
-    ) -> float | None:
-        """How far `roots` are from the rest of their line, in its heights, if they begin it or
-        follow it after a space. A device in either place is easily read as a letter."""
+    def kind_of_fragment(
+        self, layer: Layer, roots: Sequence[int], siblings: Sequence[int], stands_out: bool
+    ) -> str | None:
+        """What part some letters of a line make: "initial", "group" for a device, or none.
+
+        A device at either end of a word is easily read as one of its letters.
+        """
         letters = self.letters(layer)
         line = letters.line[roots[0]]
-        left, _, right, _ = layer.box(roots)
         others = [
             shape
             for shape in siblings
             if letters.line[shape] == line and letters.share[shape] > _LETTER and shape not in roots
         ]
-        if not others or right - left > _WIDEST * self.heights[line]:
+        if not others:
             return None
-        if self._turned[line]:
-            return 0.0
-        start, _, stop, _ = layer.box(others)
-        if left < start:
-            return (start - right) / self.heights[line]
-        gap = (left - stop) / self.heights[line]
-        return gap if gap > _SPACE else None
+        height, (left, top, right, bottom) = self.heights[line], layer.box(roots)
+        start, highest, stop, lowest = layer.box(others)
+        is_level = "outline" not in self._lines[line]
+        towers = is_level and bottom - top > _TOWERING * (lowest - highest)
+        if right - left > _WIDEST * height and not towers:
+            return None
+        if self._lines[line]["text"] and _is_emblem(layer, roots) and not _is_emblem(layer, others):
+            return "group"
+        if not is_level:
+            return "initial"
+        gap = start - right if left < start else left - stop
+        if gap > _APART * height and stands_out:
+            return "group"
+        return "initial" if left < start or gap > _SPACE * height or towers else None
 
     def device(self, layer: Layer, siblings: Sequence[int]) -> list[int]:
         """The siblings that are left when the words are taken away, if they make a figure."""
@@ -115,9 +127,16 @@ class Lettering:
         return rest if min(right - left, bottom - top) > _SLIGHT * max(self.heights) else []
 
 
+def _is_emblem(layer: Layer, roots: Sequence[int]) -> bool:
+    """No Latin letter has three holes, or anything inside a hole."""
+    holes = [layer.children[root] for root in roots]
+    return any(len(each) > 2 or any(layer.children[hole] for hole in each) for each in holes)
+
+
 def _weight(line: Line) -> float:
-    belief = (line.get("confidence", 1) - _DOUBTED) / (_BELIEVED - _DOUBTED)
     letters = len(line["text"].replace(" ", "")) or 2 * len(line.get("glyphs", ""))
+    confidence = line.get("confidence", 1) + _PER_LETTER * max(0, letters - _SHORT_WORD)
+    belief = (confidence - _DOUBTED) / (_BELIEVED - _DOUBTED)
     return float(min(belief, 1) * (1 if letters > 2 else _MONOGRAM if letters == 2 else 0))
 
 

@@ -27,8 +27,7 @@ LAYERS = {
 }
 OTHER_LAYER = ("colour", 0.75)
 MIN_SALIENCE = 0.4
-# An initial is a device if it stands out so much, and so many line heights from its word.
-APART, APART_GAP = 0.85, 0.55
+STANDS_OUT = 0.85  # the standing that an initial needs, to be a device for being set apart
 # A part is at least this share of the mark's mean side.
 MIN_EXTENT = 0.12
 # A frame holds this share of its siblings' area, and a ring's inner edge this share of the ring's.
@@ -130,9 +129,8 @@ def _groups(part: Part, lettering: Lettering) -> Iterator[Part]:
             yield group
         elif not lettering.is_fragment(layer, members := group.members):
             yield group._replace(salience=group.salience * WORDS ** lettering.share(layer, members))
-        elif (gap := lettering.initial_gap(layer, roots, part.roots)) is not None:
-            apart = gap > APART_GAP and standing > APART
-            yield group if apart else group._replace(kind="initial")
+        elif kind := lettering.kind_of_fragment(layer, roots, part.roots, standing > STANDS_OUT):
+            yield group._replace(kind=kind)
 
 
 def _framed(part: Part) -> Iterator[Part]:

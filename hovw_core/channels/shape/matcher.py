@@ -38,7 +38,7 @@ class Weights:
     outline_scale: float = 1.8  # brings it to the scale of the grid's
     floor: float = 0.6
     part_cost: float = 0.35  # for each part, times its lack of salience
-    backdrop_cost: float = 0.25  # for a plain figure in a mark that has more to show
+    backdrop_cost: float = 0.4  # for a plain figure in a mark that has more to show
     composite: float = 0.7  # two wholes that each hold a device must agree so much more closely
     rarity_floor: float = 0.37
     rarity: float = 0.34

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from .picture import Colour, Pixels, difference, shrink, to_grey
+from .picture import Colour, Pixels, difference, greatest_channel, shrink, to_grey
 
 SAME_COLOUR = 24  # the largest channel difference between two samples of one colour
 _PAPER_PRIOR = 0.7  # in doubt, the mark is dark on white
@@ -78,7 +78,7 @@ def _median(samples: Pixels) -> Pixels:
 
 
 def _describe(samples: Pixels, colour: Pixels) -> Background:
-    distances = np.abs(samples - colour).max(axis=1)
+    distances = greatest_channel(np.abs(samples - colour))
     near = distances[distances <= SAME_COLOUR]
     near.sort()
     # Two thirds of normal noise lie within one standard deviation. On white paper half of it is
@@ -89,7 +89,9 @@ def _describe(samples: Pixels, colour: Pixels) -> Background:
 
 def share_of(pixels: Pixels, colour: Colour) -> float:
     """How many of `pixels` are near `colour`, from 0 to 1."""
-    distances = np.abs(pixels.reshape(-1, len(colour)) - np.array(colour, np.int16)).max(axis=1)
+    distances = greatest_channel(
+        np.abs(pixels.reshape(-1, len(colour)) - np.array(colour, np.int16))
+    )
     return np.count_nonzero(distances <= 2 * SAME_COLOUR) / len(distances)
 
 

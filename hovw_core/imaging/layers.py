@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from .picture import Pixels, difference
+from .picture import Pixels, difference, greatest_channel
 from .threshold import above, square
 
 TONE = "tone"
@@ -89,7 +89,7 @@ def _ground(pixels: Pixels, mask: Pixels, core: Pixels) -> Pixels | None:
     if len(rim) < 16:
         return None
     colour = np.sort(rim, axis=0)[len(rim) // 2]
-    offsets = np.sort(np.abs(rim - colour).max(axis=1))
+    offsets = np.sort(greatest_channel(np.abs(rim - colour)))
     drift = offsets[int(GROUND_SHARE * len(rim))]
     if drift > COLOUR_GAP:
         return None

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from .background import SAME_COLOUR, edge_samples
-from .picture import Pixels, shrink
+from .picture import Pixels, greatest_channel, shrink
 
 _GRID = 64  # the light is modelled on a square of this many cells a side
 _MAX_SIDE = 3072
@@ -54,8 +54,8 @@ def _model_light(cells: Pixels) -> Pixels | None:
     )
     for _ in range(16):
         error = cells - light
-        tolerance = 3 + light.max(axis=2, keepdims=True) / 25  # in shadow, ink is closer too
-        bare = (np.abs(error).max(axis=2, keepdims=True) < tolerance).astype(np.float32)
+        tolerance = 3 + greatest_channel(light) / 25  # in shadow, ink is closer too
+        bare = (greatest_channel(np.abs(error)) < tolerance)[..., None].astype(np.float32)
         spread = cv2.GaussianBlur(np.concatenate([error * bare, bare], axis=2), (0, 0), 2.5)
         light += spread[..., :-1] / (spread[..., -1:] + 0.002)
     result: Pixels = light

@@ -101,6 +101,14 @@ def to_grey(pixels: Pixels) -> Pixels:
     return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
 
 
+def greatest_channel(levels: Pixels) -> Pixels:
+    """`levels.max(axis=-1)`, which is many times slower along so short an axis."""
+    greatest = levels[..., 0]
+    for channel in range(1, levels.shape[-1]):
+        greatest = np.maximum(greatest, levels[..., channel])
+    return greatest
+
+
 def difference(pixels: Pixels, colour: Colour) -> Pixels:
     """(h, w): the largest difference from `colour` in any channel."""
     if pixels.ndim == 2:

@@ -35,7 +35,8 @@ from .network import probabilities
 from .strips import busiest_rows, strip_width
 
 ROUNDS = 3
-BUDGET = 1400  # columns of strips for one mark: some 140 letters
+BUDGET = 800  # columns of strips, after which no more are cut for one mark: some 80 letters
+_WIDEST = 1600  # columns of one strip
 MIN_CONFIDENCE = 0.5
 SETTLED = 0.9  # the confidence at which no other band is tried in a line's place
 _TIGHTER = 0.85  # a band is read again if its letters fill no more of its height
@@ -132,7 +133,7 @@ def _tightened(strip: _Strip) -> Band | None:
 def _cut(mask: Pixels, band: Band) -> _Strip:
     lengthen(mask, band)
     pixels, start, stop = straighten(mask, band)
-    width = FRAME * min(max(round(strip_width(pixels) / FRAME), 4), BUDGET // FRAME)
+    width = FRAME * min(max(round(strip_width(pixels) / FRAME), 4), _WIDEST // FRAME)
     strip = cv2.resize(pixels, (width, STRIP_HEIGHT), interpolation=cv2.INTER_AREA)
     return _Strip(np.asarray(strip, np.uint8), band, start, stop)
 

@@ -111,7 +111,7 @@ class Lettering:
         if not is_level:
             return "initial"
         gap = start - right if left < start else left - stop
-        if gap > _APART * height and stands_out:
+        if gap > (_SPACE if towers else _APART) * height and stands_out:
             return "group"
         return "initial" if left < start or gap > _SPACE * height or towers else None
 

@@ -31,9 +31,9 @@ MEASURED = 60  # of the nearest by their estimates, whose outlines are aligned
 COPY = {SHAPE: 0.1, WORDING: 0.015}  # a register has series and refilings, which are not unrelated
 SHARES = np.geomspace(1e-5, 1, 51)
 TRIED = {
-    "look": (0.7, 0.8, 0.9, 1),
-    "name_beside_look": (0.2, 0.3, 0.4),
-    "look_beside_name": (0.03, 0.05, 0.08, 0.12),
+    "look": (0.7, 0.75, 0.8, 0.9),
+    "name_beside_look": (0.2, 0.3),
+    "look_beside_name": (0.05, 0.08, 0.12),
 }
 
 
@@ -130,6 +130,8 @@ def main(data: Path, work: Path, out: Path) -> None:
         )
         within[name], table = (distances(work, each, register) for each in (register, queries))
         labelled[name] = table, right_answers(table, folder / "pairs.tsv")
+    altered = distances(work, indexed(work, "altered", brands / "altered"), register)
+    labelled["altered"] = altered, right_answers(altered, brands / "altered.tsv")
     names = indexed(work, "names", data / "names" / "register.tsv")
     named = [*within.values(), distances(work, names, names)]
     named = [Table(t.shape[t.named], t.wording[t.named], *t[2:4], t.named[t.named]) for t in named]
@@ -141,13 +143,14 @@ def main(data: Path, work: Path, out: Path) -> None:
     def ranked(either: Either) -> dict[str, np.ndarray]:
         return {n: ranks(t, right, fused(t, chances, either)) for n, (t, right) in labelled.items()}
 
-    def merit(either: Either) -> float:
-        """A smooth stand-in for R@1 and R@10. Brands have the most pairs, and may lose least."""
-        soft = {
-            name: np.mean(1 / found + 1 / (1 + (found / 10) ** 2))
-            for name, found in ranked(either).items()
-        }
-        return soft["read"] + soft["given"] + 4 * soft["brands"]
+    table, right = labelled["brands"]
+    firsts_by_shape = np.mean(ranks(table, right, table.shape[table.named]) == 1)
+
+    def merit(either: Either) -> tuple[bool, float]:
+        """Wording must cost the brands no first hits. Then a smooth stand-in for R@1 and R@10."""
+        found = ranked(either)
+        soft = sum(np.mean(1 / each + 1 / (1 + (each / 10) ** 2)) for each in found.values())
+        return np.mean(found["brands"] == 1) >= firsts_by_shape, soft
 
     either = max((Either(*values) for values in product(*TRIED.values())), key=merit)
     chances[BOTH] = highest([unrelated(t, fused(t, chances, either)) for t in named[:-1]])

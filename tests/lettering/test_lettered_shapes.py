@@ -6,7 +6,6 @@ from PIL import ImageDraw
 from typeset import page, png, record_of, star, write
 
 from hovw_core.channels.chances import Chances
-from hovw_core.channels.shape.lettered import device_shares
 from hovw_core.channels.shape.matcher import Matcher, Pairing
 from hovw_core.channels.shape.model import builtin_model
 from hovw_core.channels.shape.signature import Signatures, pack
@@ -71,12 +70,6 @@ def test_the_mark_without_its_words_is_a_part():
     device = record_of(picture)["parts"][1]
     assert (len(device["roots"]), device["lettered"], device["salience"]) == (2, 0, 0.95)
     assert chance(signature(stars(page())), signature(picture)) < 1e-4
-
-
-def test_how_much_of_a_mark_is_a_device():
-    both = signature(write(star(page(), y=170, radius=120), "VELA"))
-    shares = device_shares(Signatures.join([word("VELA"), both, signature(star(page()))]))
-    assert shares[0] < 0.05 < 0.3 < shares[1] < 0.7 < shares[2] == 1
 
 
 def test_two_cards_are_not_alike_for_being_cards():

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...shapes.parts import KINDS
 from ..protocol import Floats
-from .signature import SHARE_STEP, Rows, Signatures, lettered, wholes
+from .signature import SHARE_STEP, Rows, Signatures, lettered
 
 _INITIAL = KINDS.index("initial")
 # A part is words in so far as its lettered share rises from here to there.
@@ -20,13 +20,6 @@ _SCATTERED = (
 )
 # An initial may match a monogram, which is a device, but never another word's initial.
 _ONE_INITIAL, _TWO_INITIALS = 0.08, 1.0
-
-
-def device_shares(marks: Signatures) -> Floats:
-    """(M,) the share of each mark's edges that is not lettering, from 0 to 1."""
-    words = lettered(marks.parts) * wholes(marks)
-    shares: Floats = 1 - np.maximum.reduceat(words, marks.starts("parts")[:-1])
-    return shares
 
 
 def judge_lettering(

@@ -11,6 +11,7 @@ from hovw_core.channels.shape.model import builtin_model
 from hovw_core.channels.shape.signature import Signatures, pack
 from hovw_core.errors import BadRecordError
 from hovw_core.pipeline import Settings, advance
+from hovw_core.shapes.parts import KINDS
 
 
 def signature(picture):
@@ -45,6 +46,14 @@ def test_an_initial_matches_its_monogram():
     name = word("Sable", size=120)
     monogram, other = word("S", size=240), word("Spiral", size=120)
     assert distance(name, monogram) < 0.7 * distance(name, other)
+
+
+def test_an_initial_does_not_make_everything_close_to_a_common_line():
+    name = word("Sable", size=120)
+    initials = name.parts["kind"] == KINDS.index("initial")
+    name.parts["rarity"] = np.where(initials, 120, 0)
+    assert initials.any() and distance(name, name) == pytest.approx(0, abs=1e-5)
+    assert distance(name, signature(star(page()))) > 0.7
 
 
 def test_a_word_has_no_letters_for_parts():

@@ -15,11 +15,11 @@ _FIGURE, _WORDS = 0.35, 0.9
 # In units of two parts' rarity: the grid distance of a copy, upright and turned, and what each
 # unit beyond that adds. The more ordinary a line is, the nearer its copy must be.
 _COPY, _TURNED_COPY, _STRICTNESS, _MOST_ADDED = 0.15, 0.25, 1.4, 0.7
-_SCATTERED = (
-    0.8  # the grid distance of a line and its letters moved about, for each unit of the trees'
-)
+# The grid distance of a line and its letters moved about, for each unit of the trees'.
+_SCATTERED = 0.8
 # An initial may match a monogram, which is a device, but never another word's initial.
 _ONE_INITIAL, _TWO_INITIALS = 0.08, 1.0
+_COPY_OF_WHOLE = 0.01, 0.04  # the grid distance over which two wholes cease to be copies
 
 
 def judge_lettering(
@@ -42,11 +42,12 @@ def judge_lettering(
     upright[:, 0, first] = np.minimum(upright[:, 0, first], scattered)
 
 
-def initial_costs(query: Signatures, marks: Signatures) -> Floats:
-    """(Q, P)"""
+def initial_costs(query: Signatures, marks: Signatures, grid: Floats) -> Floats:
+    """(Q, P). A copy pays nothing: distances start from its score, which nothing may undercut."""
     costs = np.array([0, _ONE_INITIAL, _TWO_INITIALS], np.float32)
     ours, theirs = ((side.parts["kind"] == _INITIAL).view(np.uint8) for side in (query, marks))
-    paired: Floats = costs[ours[:, None] + theirs]
+    unlike = ramp(grid[0, marks.starts("parts")[:-1]], *_COPY_OF_WHOLE)[marks.owners("parts")]
+    paired: Floats = costs[ours[:, None] + theirs] * unlike
     return paired
 
 

@@ -98,12 +98,12 @@ class Matcher:
         return distances
 
     def part_terms(
-        self, query: Signatures, marks: Signatures, whole_only: bool
+        self, query: Signatures, marks: Signatures, whole_only: bool, grid: Floats
     ) -> tuple[Floats, Floats]:
-        """(Q, P) what is added to the distance of two parts, and what then multiplies it."""
+        """(Q, P) what is added to the `grid` distance of two parts, and what then multiplies it."""
         weights = self.weights
         costs = self._costs(query, whole_only)[:, None] + self._costs(marks, whole_only)
-        costs += initial_costs(query, marks)
+        costs += initial_costs(query, marks, grid)
         ours, theirs = (
             (_share(side, "rarity") + weights.rarity_floor) ** -weights.rarity
             for side in (query, marks)
@@ -149,7 +149,7 @@ class Pairing:
         self._starts = marks.starts("parts")[:-1]  # (M,)
         self._tree = tree_distances(query, marks)
         grid = matcher.grid_distances(query, marks, self._tree)
-        costs, scales = matcher.part_terms(query, marks, whole_only)
+        costs, scales = matcher.part_terms(query, marks, whole_only, grid)
         self._partner = _least_in_runs((grid + costs) * scales, self._starts, marks.owners("parts"))
         best = np.arange(len(grid))[:, None], self._partner
         self._grid, self._costs, self._scales = grid[best], costs[best], scales[best]  # (Q, M)

@@ -21,7 +21,7 @@ demo: $(VENV)/installed-web ## Search the example marks, and write a report
 	@echo "Open build/demo.html, or run: $(BIN)/hovw-serve build/demo.idx"
 
 test: $(VENV)/installed-test ## Run the tests
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
 
 lint: $(VENV)/installed-dev ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .

@@ -226,11 +226,11 @@ def test_eps_without_ghostscript_says_so(monkeypatch, tmp_path):
 
 def test_uploaded_eps_is_never_run():
     from hovw_core.pipeline import Settings, advance
-    from hovw_core.web.desk import picture_with_parts, upload
+    from hovw_core.web.uploads import previews, upload
 
     for attempt in (
         lambda: advance(upload(EPS, "a.eps"), "shapes", Settings()),
-        lambda: picture_with_parts(upload(EPS, "a.eps")),
+        lambda: previews(upload(EPS, "a.eps"), None),
         lambda: figure_of(EPS, 100),  # as the thumbnail in hits that are sent for export
     ):
         with pytest.raises(BadImageError, match="never run"):

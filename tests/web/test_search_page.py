@@ -146,7 +146,11 @@ def test_crop_by_pointer_part_and_keyboard(desk, marks, tmp_path):
     page.mouse.move(box["x"] + box["width"] + 30, box["y"] + box["height"] + 9)
     assert region(page.mouse.up) == (pytest.approx([300, 2, 300, 298], abs=4), "fish")
 
-    on_the_key = box["x"] + box["width"] / 4, box["y"] + box["height"] / 2
+    # The stage now shows the region's surroundings, so the key is elsewhere on the screen.
+    on_the_key = page.locator("#stage svg").evaluate(
+        "svg => { const at = new DOMPoint(200, 140).matrixTransform(svg.getScreenCTM());"
+        " return [at.x, at.y]; }"
+    )
     (x, _, width, _), _ = region(lambda: page.mouse.click(*on_the_key))
     assert x + width < 300
     assert region(lambda: page.locator("#stage").press("ArrowRight"))[0][0] > x

@@ -65,9 +65,14 @@ def _forced_background(pixels: Pixels, edge: Pixels, light: bool) -> Background:
     on_edge = edge[(edge_samples(grey)[:, 0] > cut) == light]
     if len(on_edge) > 0.1 * len(edge):
         return _describe(edge, _median(on_edge))
-    inside = pixels[(grey > cut) == light].reshape(-1, edge.shape[1])
-    inside = inside[:: 1 + len(inside) // 4096].astype(np.int16) if len(inside) else edge
-    return _describe(inside, _median(inside))._replace(share=0)
+    inside = pixels[(grey > cut) == light]
+    return describe_ground(inside if len(inside) else edge)._replace(share=0)
+
+
+def describe_ground(samples: Pixels) -> Background:
+    """The background that these (n,) or (n, channels) pixels are of."""
+    samples = samples.reshape(len(samples), -1)[:: 1 + len(samples) // 4096].astype(np.int16)
+    return _describe(samples, _median(samples))
 
 
 def _median(samples: Pixels) -> Pixels:

@@ -7,11 +7,14 @@ import cv2
 
 from ..errors import BlankImageError
 from .background import Background, edge_samples, find_background, frame_depth, share_of
-from .lighting import even_out
+from .checkerboard import without_checkerboard
+from .lighting import even_out, even_out_sheet
 from .pale import deepen_pale_pieces
 from .params import BinarizeParams, Box
 from .picture import Colour, Picture, Pixels, cut_region, difference, shrink
+from .prose import figure_among_prose
 from .shading import find_shading
+from .sheet import find_sheet
 from .specks import remove_specks
 from .threshold import above, cut_ink
 
@@ -21,6 +24,7 @@ _SMALLEST = 8  # pixels across in the original; anything smaller is a speck
 _FLOOR = 32  # the contrast under which a tint beside stronger ink is paper, shadow or JPEG noise
 _FAINTEST = 6  # the floor for a mark that is faint all over
 _GRAIN = 4.5  # standard deviations of the background's noise that are never ink
+_PROSE_NOTE = "a page of text: only its chief figure was read; --region reads another"
 
 
 class Ink(NamedTuple):
@@ -31,6 +35,7 @@ class Ink(NamedTuple):
     contrast: Pixels  # (h, w) the largest channel difference from the background
     mask: Pixels  # (h, w) 1 for ink
     crop: Box  # what these cover in the original; the margin may reach past its edges
+    notes: tuple[str, ...] = ()
 
     @property
     def light(self) -> bool:
@@ -46,6 +51,8 @@ def find_ink(picture: Picture, params: BinarizeParams) -> Ink:
     backdrop = None
     if params.polarity == "auto":
         backdrop = _backdrop_of_region(picture, pixels) if params.region else picture.backdrop
+    if params.polarity == "auto" and not backdrop and (ink := _ink_in_scene(pixels)):
+        return _moved(ink, x, y)
     ink = _ink_within(pixels, frame_depth(pixels), backdrop, params.polarity)
     ink = ink or _ink_within(pixels, 0, backdrop, params.polarity)
     if ink is None:
@@ -60,6 +67,20 @@ def find_ink(picture: Picture, params: BinarizeParams) -> Ink:
     elif params.polarity == "auto" and not backdrop and _is_framed_card(ink, pixels):
         ink = _ink_within(pixels, 0, find_background(pixels, "dark").colour, "dark") or ink
     return _moved(ink, x, y)
+
+
+def _ink_in_scene(pixels: Pixels) -> Ink | None:
+    """The ink, if it lies on a checkerboard, or on a sheet in a photograph."""
+    edge = edge_samples(pixels)
+    if (edge == edge[0]).all():
+        return None
+    if board := without_checkerboard(pixels, edge):
+        return _ink_on(board[0], Background((board[1],) * edge.shape[1]))
+    if not (sheet := find_sheet(pixels, edge)):
+        return None
+    even, background, (x, y, width, _) = even_out_sheet(pixels, sheet)
+    ink = _ink_on(even, background)
+    return ink and _moved(ink, x, y, width / even.shape[1])
 
 
 def _backdrop_of_region(picture: Picture, region: Pixels) -> Colour | None:
@@ -119,6 +140,15 @@ def _ink_within(pixels: Pixels, trim: int, backdrop: Colour | None, polarity: st
 
 
 def _ink_on(pixels: Pixels, background: Background) -> Ink | None:
+    """The ink on a background of one colour. Of a page of text, that is only its figure."""
+    if found := figure_among_prose(pixels, background.colour):
+        figure, (x, y, _, _) = found
+        if ink := _close_in(figure, background):
+            return _moved(ink, x, y)._replace(notes=(_PROSE_NOTE,))
+    return _close_in(pixels, background)
+
+
+def _close_in(pixels: Pixels, background: Background) -> Ink | None:
     """Close in on the mark: a first box may be wide because of specks, which the mask drops."""
     faintest = max(_FAINTEST, round(_GRAIN * background.noise))
     if background.noise < 2:

@@ -7,19 +7,22 @@ from .picture import Colour, Pixels, difference, shrink
 from .threshold import above, square
 
 _PALEST = 10  # levels of contrast
-_GLANCE_SIDE, _PROBE_SIDE = 48, 512
-_LEAST_SHARE = 0.15  # of the strong ink's area
+_GLANCE_SIDE, _PROBE_SIDE = 64, 768
+_LEAST_SHARE = 0.04  # of the strong ink's area
+_LEAST_GLIMPSES = 8
 _DEEPENED = 3  # times the floor
 
 
 def deepen_pale_pieces(pixels: Pixels, colour: Colour, floor: int) -> Pixels:
-    """`pixels`, with each flat piece under `floor` that stands by itself made plain to see.
+    """`pixels`, with each sharp piece under `floor` that stands by itself made plain to see.
 
     A card or badge behind the mark, a shadow and a halo are left as they are.
     """
     samples = cv2.resize(pixels, (_GLANCE_SIDE, _GLANCE_SIDE), interpolation=cv2.INTER_NEAREST)
-    glance = cv2.inRange(difference(samples, colour), np.array(_PALEST), np.array(floor))
-    if cv2.countNonZero(cv2.erode(glance, square(2))) < 4:
+    glance = difference(samples, colour)
+    # The rim of strong ink is pale too.
+    apart = cv2.threshold(cv2.dilate(glance, square(3)), 1.5 * floor, 255, cv2.THRESH_BINARY_INV)[1]
+    if cv2.countNonZero(above(cv2.min(glance, apart), _PALEST - 1)) < _LEAST_GLIMPSES:
         return pixels
     contrast = difference(shrink(pixels, _PROBE_SIDE), colour)
     strong = above(contrast, 1.5 * floor)
@@ -37,23 +40,25 @@ def deepen_pale_pieces(pixels: Pixels, colour: Colour, floor: int) -> Pixels:
 def _pale_pieces(contrast: Pixels, strong: Pixels) -> Pixels:
     near_strong: Pixels = cv2.dilate(strong, square(7))
     tinted = cv2.subtract(above(contrast, _PALEST - 3), cv2.dilate(strong, square(3)))
-    tinted = cv2.morphologyEx(tinted, cv2.MORPH_OPEN, square(3))
+    cores = cv2.erode(tinted, square(2))
+    tinted = cv2.bitwise_and(tinted, cv2.dilate(cores, square(5)))
+    rise: Pixels = cv2.morphologyEx(contrast, cv2.MORPH_GRADIENT, square(5))
     pieces = np.zeros_like(strong)
     height, width = strong.shape
     for border in cv2.findContours(tinted, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
         x, y, w, h = cv2.boundingRect(border)
-        if min(x, y, width - x - w, height - y - h) == 0 or min(w, h) < 8:
+        if min(x, y, width - x - w, height - y - h) == 0 or max(w, h) < 8:
             continue
-        box = np.s_[y : y + h, x : x + w]
+        box, along = np.s_[y : y + h, x : x + w], tuple(border[:, 0].T[::-1])
+        if np.count_nonzero(near_strong[along]) >= 0.15 * len(border):
+            continue
         inside = np.zeros((h, w), np.uint8)
         cv2.fillPoly(inside, [border], (1,), offset=(-x, -y))
         piece = cv2.bitwise_and(inside, tinted[box])
-        levels = contrast[box][piece > 0]
-        level = np.median(levels)
+        level = cv2.mean(contrast[box], piece)[0]
         if (
             level >= _PALEST
-            and (np.abs(levels - level) <= 3).mean() > 0.7
-            and near_strong[tuple(border[:, 0].T[::-1])].mean() < 0.15
+            and np.count_nonzero(rise[along] >= 0.5 * level) > 0.7 * len(border)
             and not cv2.hasNonZero(inside & strong[box])
         ):
             pieces[box] |= piece

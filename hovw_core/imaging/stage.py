@@ -45,18 +45,19 @@ def binarize(
 
 def _page(picture: Picture, params: BinarizeParams, observe: Observer, encoded: bool) -> Record:
     fields: Record = {}
-    preset = PRESETS[params.preset]
+    preset, notes = PRESETS[params.preset], picture.notes
     if preset.finds_parts:
         ink = find_ink(picture, params)
         pixels, crop, light = ink.pixels, ink.crop, ink.light
         layers = [("ink", ink.mask), *extra_layers(ink.pixels, ink.contrast, ink.mask)]
         fields |= observe(ink)
+        notes += ink.notes
     else:
         pixels, crop = cut_region(picture, params.region)
         mask, light = paper_mask(pixels, params.polarity)
         layers = [("ink", mask)]
-    if picture.notes:
-        fields["notes"] = list(picture.notes)
+    if notes:
+        fields["notes"] = list(notes)
     if picture.page:
         fields["page"] = picture.page
     if params.thumbnails:

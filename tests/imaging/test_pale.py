@@ -32,3 +32,9 @@ def test_a_card_or_a_shadow_is_still_paper(what):
         tint[290:330, 500:840] = 225
         tint = cv2.GaussianBlur(tint, (0, 0), 12)
     assert ink_of(np.minimum(bar(), tint)).crop == ink_of(bar()).crop
+
+
+def test_a_pale_line_drawing_is_kept():
+    picture = bar()
+    cv2.circle(picture, (200, 200), 120, (230, 230, 230), 5, cv2.LINE_AA)
+    assert counts(ink_of(picture).mask) == (2, 1)

@@ -213,6 +213,6 @@ def explained(folder: Path) -> Iterator[None]:
         if re.search("syntax error|no such (function|module)|table: (json|pragma)_", str(error)):
             raise HovwError(
                 f"{folder}: this Python's SQLite, {sqlite3.sqlite_version}, cannot read the index "
-                f"({error}); hovw needs 3.24 or later, with its JSON functions"
+                f"({error}); hovw needs 3.24 or later, with JSON and FTS5"
             ) from error
         raise damaged(folder, error) from error

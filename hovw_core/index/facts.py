@@ -1,12 +1,16 @@
 """The tables of facts, which are derived from `marks.meta` so that filters need not scan it."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
 
-from ..metadata.values import VERSION, Value, facts
+from ..metadata.fields import fold, leaves
+from ..metadata.values import LONG, VERSION, Value, facts
+from . import columns, prose
 
 # A row has one bit for each of so many consecutive keys, so a common value takes few rows.
 BLOCK = 32
@@ -16,9 +20,12 @@ _SCHEMA = (
     "DROP TABLE IF EXISTS facts",
     "CREATE TABLE facts (field INTEGER, kind INTEGER, value, block INTEGER, bits INTEGER, "
     "PRIMARY KEY (field, kind, value, block)) WITHOUT ROWID",
+    *columns.SCHEMA,
+    *prose.DROP,
     "DROP VIEW IF EXISTS facts_version",
     f"CREATE VIEW facts_version AS SELECT {VERSION}",
 )
+_MOST_PENDING = 10_000  # marks
 _ROW = "field = ?1 AND kind = ?2 AND value = ?3 AND block = ?4"
 
 
@@ -40,47 +47,85 @@ def are_current(connection: sqlite3.Connection) -> bool:
     ).fetchall() == [(VERSION,)]
 
 
+def folded_texts(meta: dict[str, Any], fields: Collection[str]) -> list[str]:
+    return [fold(str(value)) for field, value in leaves(meta) if field in fields]
+
+
+@dataclass
+class _Pending:
+    """What is still to be stored, or still to be removed."""
+
+    keys: set[int] = field(default_factory=set)
+    rows: list[columns.Row] = field(default_factory=list)
+    texts: dict[tuple[int, int], list[str]] = field(default_factory=dict)
+
+    def in_blocks(self) -> list[tuple[int, int, Value, int, int]]:
+        blocks: dict[tuple[int, int, Value, int], int] = defaultdict(int)
+        for number, kind, value, key in self.rows:
+            blocks[number, kind, value, key // BLOCK] |= 1 << key % BLOCK
+        return [(*block, bits) for block, bits in blocks.items()]
+
+
 class FactWriter:
-    """Make it inside a transaction, in which it replaces facts of another version."""
+    """Make it inside a transaction, in which it replaces facts of another version.
+
+    Changes are gathered, and filters see them after `flush`.
+    """
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self._fields = read_fields(connection)
+        self._added, self._removed = _Pending(), _Pending()
         if not are_current(connection):
             create_facts(connection)
             self.derive(connection)
 
-    def insert(self, key: int, meta: dict[str, Any]) -> None:
-        # As it will be read back: Python's dates are text by then, and its tuples lists.
-        self._insert(key, orjson.loads(orjson.dumps(meta)))
+    def insert(self, key: int, packed: bytes | None) -> None:
+        """`packed` is the mark's metadata as it is stored."""
+        self._note(self._added, key, packed)
 
-    def delete(self, key: int, meta: dict[str, Any]) -> None:
-        if rows := self._rows(key, meta):
-            execute = self._connection.executemany
-            execute(f"DELETE FROM facts WHERE {_ROW} AND bits = ?5", rows)
-            execute(f"UPDATE facts SET bits = bits & ~?5 WHERE {_ROW}", rows)
+    def delete(self, key: int, packed: bytes | None) -> None:
+        if key in self._added.keys:
+            self.flush()
+        self._note(self._removed, key, packed)
 
     def derive(self, index: sqlite3.Connection, only: Collection[str] | None = None) -> None:
         """Store the facts of every mark in `index`, or those of some fields."""
         for key, packed in index.execute("SELECT key, meta FROM marks WHERE meta IS NOT NULL"):
-            self._insert(key, orjson.loads(packed), only)
+            self._note(self._added, key, packed, only)
+        self.flush()
 
-    def _insert(self, key: int, meta: dict[str, Any], only: Collection[str] | None = None) -> None:
-        self._connection.executemany(
+    def flush(self) -> None:
+        execute, removed, added = self._connection.executemany, self._removed, self._added
+        rows = removed.in_blocks()
+        execute(f"DELETE FROM facts WHERE {_ROW} AND bits = ?5", rows)
+        execute(f"UPDATE facts SET bits = bits & ~?5 WHERE {_ROW}", rows)
+        execute(
             "INSERT INTO facts VALUES (?, ?, ?, ?, ?) "
             "ON CONFLICT (field, kind, value, block) DO UPDATE SET bits = bits | excluded.bits",
-            self._rows(key, meta, only),
+            added.in_blocks(),
         )
+        columns.change(self._connection, removed.rows, added.rows)
+        prose.change(self._connection, removed.texts, added.texts)
+        for pending in (removed, added):
+            for held in (pending.keys, pending.rows, pending.texts):
+                held.clear()
 
-    def _rows(
-        self, key: int, meta: dict[str, Any], only: Collection[str] | None = None
-    ) -> list[tuple[int, int, Value, int, int]]:
-        block, bit = key // BLOCK, 1 << key % BLOCK
-        return [
-            (self._number(field), int(kind), value, block, bit)
-            for field, found in facts(meta, only).items()
-            for kind, value in found
-        ]
+    def _note(
+        self, pending: _Pending, key: int, packed: bytes | None, only: Collection[str] | None = None
+    ) -> None:
+        if not packed:
+            return
+        meta = orjson.loads(packed)
+        pending.keys.add(key)
+        for name, found in facts(meta, only).items():
+            if found:
+                number = self._number(name)
+                pending.rows += [(number, int(kind), value, key) for kind, value in found]
+                if LONG in found:
+                    pending.texts[number, key] = folded_texts(meta, (name,))
+        if len(pending.keys) >= _MOST_PENDING:
+            self.flush()
 
     def _number(self, name: str) -> int:
         if name not in self._fields:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Keys = NDArray[np.int64]
+Mask = NDArray[np.bool_]  # by key
 
 
 class Selection:
@@ -21,7 +22,7 @@ class Selection:
         return len(self.keys)
 
     @cached_property
-    def mask(self) -> NDArray[np.bool_]:
+    def mask(self) -> Mask:
         """True at each selected key."""
         mask = np.zeros(self.last_key + 1, np.bool_)
         mask[self.keys] = True

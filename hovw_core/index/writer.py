@@ -69,7 +69,7 @@ class Writer:
         self.connection.close()
 
     def view(self) -> Snapshot:
-        """The index as it stands now, for use until the next change."""
+        """The index as it stands now, for use until the next change. Filter after a commit."""
         return Snapshot(self.connection, self.folder, self.identity, self.state)
 
     def require_segment_files(self) -> None:
@@ -95,8 +95,7 @@ class Writer:
             (key, mark_checksum(*row), *row),
         )
         self._store_pages(key, entry.pages, [key])
-        if entry.meta:
-            self._facts.insert(key, entry.meta)
+        self._facts.insert(key, row[2])
         self._without_lanes.append((key, entry))
         if len(self._without_lanes) == _LANE_BATCH:
             self._derive_lanes()
@@ -106,7 +105,7 @@ class Writer:
         stored = self.find(mark_id)
         if stored is None:
             return False
-        self._facts.delete(stored.key, orjson.loads(stored.meta or "{}"))
+        self._facts.delete(stored.key, stored.meta)
         slots = [(slot,) for slot in self._slots(stored.key)]
         for table in (
             "marks",
@@ -124,8 +123,8 @@ class Writer:
         packed = _packed(meta)
         if packed == stored.meta:
             return False
-        self._facts.delete(stored.key, orjson.loads(stored.meta or "{}"))
-        self._facts.insert(stored.key, meta or {})
+        self._facts.delete(stored.key, stored.meta)
+        self._facts.insert(stored.key, packed)
         self._update(stored._replace(meta=packed))
         return True
 
@@ -161,6 +160,7 @@ class Writer:
 
     def commit(self) -> None:
         """The segment files reach the disk first, so that the database never lists a lost one."""
+        self._facts.flush()
         self._derive_lanes()
         for lane, rows in self._rows.items():
             self._segments().append(lane, rows, self._committed_key + 1, self.state.last_key)

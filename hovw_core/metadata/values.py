@@ -1,8 +1,8 @@
 """Metadata as typed facts, which filters look up.
 
 A value's facts depend only on it and on its field's name. So the order in which marks arrive does
-not matter, and the facts of a mark that goes can be found again. A change to what they are needs a
-new `VERSION`.
+not matter, and the facts of a mark that goes can be found again. A change to what they are, or to
+how they are stored, needs a new `VERSION`.
 """
 
 import re
@@ -14,7 +14,7 @@ from typing import Any
 from . import codes, dates
 from .fields import Role, fold, leaves, role_of
 
-VERSION = 2
+VERSION = 3
 LONG_TEXT = 120  # characters in one field of one mark
 
 Value = str | int | float
@@ -26,12 +26,12 @@ class Kind(IntEnum):
     DATE = 2  # a day as YYYYMMDD; or text, where it takes the whole field to read it
     CODE = 3  # a design code such as "26.01.21"
     SPELLING = 4  # the text of a fact above that does not show it, such as "007"
-    LONG = 5  # no value: the text is only in the mark's metadata
+    LONG = 5  # no value: the text is too long to be one
 
 
 Fact = tuple[Kind, Value]
 
-_LONG: Fact = Kind.LONG, ""
+LONG: Fact = Kind.LONG, ""
 # Most values are one of these, and need none of the slower tests.
 _PLAIN = re.compile(
     r"(?P<number>(?!(18|19|20)[0-9]{6}$)[1-9][0-9]{0,17})|(?!ic|cl|int|nice|ncl)[a-z][^;|:]*[a-z.]"
@@ -67,8 +67,8 @@ def _short_facts(field: str, text: str) -> list[Fact]:
 def _long_facts(field: str, text: str) -> list[Fact]:
     role = role_of(field)
     if role is Role.PROSE:
-        return [_LONG] if text.strip() else []
-    return [*{_LONG if fact[0] is Kind.TEXT else fact for fact in _facts(role, fold(text))}]
+        return [LONG] if text.strip() else []
+    return [*{LONG if fact[0] is Kind.TEXT else fact for fact in _facts(role, fold(text))}]
 
 
 def pieces(text: str) -> list[str]:

@@ -1,3 +1,5 @@
+import random
+import re
 from datetime import date
 
 import pytest
@@ -264,3 +266,43 @@ def test_facts_follow_changes_to_the_marks(tmp_path, mark, invoke):
         assert 'no mark has "dead"; the nearest is "live"' in again.stderr
         invoke("hovw-index", "remove", folder, "--where", "status!=lvie", status=2)
         assert len(list(index.export())) == 60
+
+
+def test_ranges_and_parts_of_text_agree_with_reading_every_mark(tmp_path, mark, monkeypatch):
+    monkeypatch.setattr("hovw_core.index.columns._RUN", 16)
+    monkeypatch.setattr("hovw_core.index.prose._MOST_PHRASES", 12)
+    chance = random.Random(0)
+    words = ["tea", "teas,", "(tea)", "steam", "a", "a-b", '"x"', "x", "茶", "[1]", "b\x01?", "and"]
+    # Neighbours among these are one number in 32 bits, or even in 64.
+    numbers = [-1, 0, 2.5, 85000001, 85000002, 85000003, 10**17, 10**17 + 1, 1e60, 1e70]
+
+    def text(most):
+        return " ".join(chance.choices(words, k=chance.randint(1, most)))
+
+    def made(number):
+        meta = {"goods": [text(6), text(3)], "owner": f"o {text(3)}", "fee": chance.choice(numbers)}
+        return mark(number, chance.choice([number, 99]), **meta)
+
+    with Index.build(tmp_path / "index", map(made, range(60))) as index:
+        index.add(map(made, chance.sample(range(70), 30)))
+        index.remove("m3", "m40")
+        metas = {record["id"]: record["meta"] for record in index.export()}
+
+        def check(where, passes):
+            found = {record["id"] for record in index.export([where])}
+            assert found == {name for name, meta in metas.items() if passes(meta)}, where
+
+        for end in numbers:
+            check(f"fee>{end}", lambda meta, end=end: meta["fee"] > end)
+            check(f"fee<={end}", lambda meta, end=end: meta["fee"] <= end)
+            check(f"fee={end}", lambda meta, end=end: meta["fee"] == end)
+        for _ in range(60):
+            whole = text(3)
+            part = whole[chance.randrange(2) : len(whole) - chance.randrange(2)].strip() or "e"
+            check(f"goods~{part}", lambda meta, part=part: any(part in g for g in meta["goods"]))
+            check(f"owner~{part}", lambda meta, part=part: part in meta["owner"])
+        check("owner=*tea", lambda meta: meta["owner"].endswith("tea"))
+        check("goods=*tea", lambda meta: any(each.endswith("tea") for each in meta["goods"]))
+        check("goods=* a *", lambda meta: any(" a " in each for each in meta["goods"]))
+        check("goods=steam", lambda meta: "steam" in meta["goods"])
+        check("goods=x*and*", lambda meta: any(re.match("x.*and", each) for each in meta["goods"]))

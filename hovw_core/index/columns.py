@@ -1,0 +1,107 @@
+"""Facts once more, packed by runs of keys, for the conditions that must look at most of them.
+
+A wide range of dates, or a part of an owner's name, would take a row a mark from the table of
+facts. Here numpy scans thousands at a time.
+"""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..metadata.values import Kind, Value
+from .selection import Keys
+
+Row = tuple[int, int, Value, int]  # field, kind, value, key
+
+SCHEMA = (
+    "DROP TABLE IF EXISTS columns",
+    "CREATE TABLE columns (field INTEGER, kind INTEGER, of_text INTEGER, run INTEGER, "
+    "places BLOB, data BLOB, UNIQUE (field, kind, of_text, run))",
+)
+# Folded text has no line breaks, so one ends each value. Numbers are `rounded`.
+END = "\n"
+
+_RUN = 8192
+
+
+def change(connection: sqlite3.Connection, removed: Iterable[Row], added: Iterable[Row]) -> None:
+    """A mark that is in `removed` loses all its facts of that field and kind."""
+    going, coming = _by_column(removed), _by_column(added)
+    which = "field = ? AND kind = ? AND of_text = ? AND run = ?"
+    for column in sorted(going.keys() | coming.keys()):
+        old = connection.execute(f"SELECT places, data FROM columns WHERE {which}", column)
+        stored, data = old.fetchone() or (b"", b"")
+        places, of_text = np.frombuffer(stored, "<u2"), column[2]
+        if column in going:
+            kept = ~np.isin(places, going[column][0])
+            places = places[kept]
+            if of_text:
+                data = _packed([*compress(data.decode().split(END), kept)], of_text)
+            else:
+                data = np.frombuffer(data, "<f4")[kept].tobytes()
+        more, values = coming[column]
+        stored = places.tobytes() + np.array(more, "<u2").tobytes()
+        connection.execute(
+            "REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?)",
+            (*column, stored, data + _packed(values, of_text)),
+        )
+
+
+def rounded(numbers: Any) -> NDArray[np.float32]:
+    with np.errstate(over="ignore"):
+        return np.asarray(numbers, np.float64).astype("<f4")
+
+
+class Columns:
+    """Those of some fields. Each search gives the keys that it finds, a run at a time."""
+
+    def __init__(self, connection: sqlite3.Connection, fields: Sequence[int]) -> None:
+        self._connection = connection
+        self._source = f"columns WHERE field IN ({','.join(map(str, fields))})"
+
+    def holders(self) -> Iterator[Keys]:
+        return (keys for keys, _ in self._runs("NULL", "1"))
+
+    def between(self, kind: Kind, low: np.float32, high: np.float32) -> Iterator[Keys]:
+        """Of the numbers that are above `low` and below `high` even when rounded."""
+        for keys, data in self._runs("data", f"kind = {kind:d} AND of_text = 0"):
+            numbers = np.frombuffer(data, "<f4")
+            yield keys.compress((low < numbers) & (numbers < high))
+
+    def containing(self, kind: Kind, text: str) -> Iterator[Keys]:
+        """`text` may close with END, to be found only at the end of a value."""
+        wanted = text.encode()
+        for keys, data in self._runs("data", f"kind = {kind:d} AND of_text = 1"):
+            letters = np.frombuffer(data, np.uint8)
+            starts = np.flatnonzero(letters[: max(len(data) - len(wanted) + 1, 0)] == wanted[0])
+            for step, letter in enumerate(wanted[1:], 1):
+                starts = starts.compress(letters[step:].take(starts) == letter)
+                if not len(starts):
+                    break
+            if len(starts):
+                yield keys[np.flatnonzero(letters == ord(END)).searchsorted(starts)]
+
+    def _runs(self, wanted: str, clause: str) -> Iterator[tuple[Keys, bytes]]:
+        query = f"SELECT run, places, {wanted} FROM {self._source} AND {clause}"
+        for run, places, data in self._connection.execute(query):
+            yield np.frombuffer(places, "<u2") + np.int64(run * _RUN), data
+
+
+def _by_column(
+    rows: Iterable[Row],
+) -> dict[tuple[int, int, bool, int], tuple[list[int], list[Value]]]:
+    columns: dict[Any, tuple[list[int], list[Value]]] = defaultdict(lambda: ([], []))
+    for field, kind, value, key in rows:
+        places, values = columns[field, kind, isinstance(value, str), key // _RUN]
+        places.append(key % _RUN)
+        values.append(value)
+    return columns
+
+
+def _packed(values: Sequence[Any], of_text: bool) -> bytes:
+    return END.join([*values, ""]).encode() if of_text else rounded(values).tobytes()

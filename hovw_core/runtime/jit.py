@@ -8,7 +8,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import Enum
-from functools import update_wrapper
+from functools import cache, update_wrapper
+from importlib import import_module
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
@@ -28,11 +29,19 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
 }
 _setting_up = threading.Lock()
+_defined: list[str] = []
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, keep it on disk, and release the GIL while it runs."""
+    _defined.append(function.__name__)
     return cast(Function, _Kernel(function))
+
+
+def load_compiler() -> None:
+    """Import numba now if any kernel is in sight, so that forked workers need not."""
+    if _defined:
+        import_module("numba")
 
 
 class _Kernel:
@@ -43,6 +52,7 @@ class _Kernel:
         self.py_func = function
         self._name = function.__qualname__
         self._dispatcher: Any = None
+        self._callee: Any = None
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return (self._dispatcher or self._set_up())(*arguments, **named)
@@ -52,26 +62,39 @@ class _Kernel:
 
     @property
     def _numba_type_(self) -> Any:
-        """How numba sees this kernel when another calls it."""
-        return self._set_up()._numba_type_
+        """How numba sees this kernel when another calls it. It is kept only as a part of that."""
+        import numba
+
+        with _setting_up:
+            if self._callee is None:
+                self._callee = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(self._named())
+        return self._callee._numba_type_
 
     def _set_up(self) -> Any:
         with _setting_up:
             if self._dispatcher is None:
-                # numba names its files after the function. With the fingerprint in that name,
-                # old code is never found, even if the new could not be written.
-                self.py_func.__qualname__ = f"{self._name}_{_fingerprint(self)}"
-                self._dispatcher = _dispatcher(self.py_func)
+                self._dispatcher = _dispatcher(self._named())
         return self._dispatcher
+
+    def _named(self) -> Callable[..., Any]:
+        """numba names its files and symbols after the function. With the fingerprint in that name,
+        old code is never found, even if the new could not be written."""
+        self.py_func.__qualname__ = f"{self._name}_{_fingerprint(self)}"
+        return self.py_func
 
 
 def _fingerprint(compiled: _Kernel) -> str:
     import numba
 
     digest = hashlib.sha256(numba.__version__.encode())
-    for piece in (Path(__file__).read_bytes(), *_frozen(compiled, set())):
+    for piece in (_digest_of(__file__), *_frozen(compiled, set())):
         digest.update(piece + b"\0")
     return digest.hexdigest()[:16]
+
+
+@cache
+def _digest_of(source: str) -> bytes:
+    return hashlib.sha256(Path(source).read_bytes()).digest()
 
 
 def _frozen(value: Any, seen: set[_Kernel]) -> Iterator[bytes]:
@@ -80,7 +103,7 @@ def _frozen(value: Any, seen: set[_Kernel]) -> Iterator[bytes]:
         seen.add(value)
         code = value.py_func.__code__
         with suppress(OSError):  # Without its source, numba keeps nothing.
-            yield Path(code.co_filename).read_bytes()
+            yield _digest_of(code.co_filename)
         names = sorted(set(_names(code)))
         for found in _named(value.py_func.__globals__, names):
             # A module's attributes are among the names too, as in `limits.MAX_SIDE`.

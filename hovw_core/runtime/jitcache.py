@@ -8,12 +8,14 @@ import math
 import pickle
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from llvmlite import binding as llvm
 from numba.core import caching
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.runtime import rtsys
+from numba.core.runtime import _nrt_python
 
 from .locks import locked
 
@@ -21,12 +23,12 @@ log = logging.getLogger("hovw")
 
 
 def with_quick_cache(dispatcher: Any) -> Any:
-    cache = dispatcher._cache = _Cache(dispatcher.py_func)
+    kept = dispatcher._cache = _Cache(dispatcher.py_func)
     compile_unlocked = dispatcher.compile
 
     def compile_locked(signature: Any) -> Any:
-        # numba's own lock comes first, as it does when one kernel's compilation starts another's.
-        with global_compiler_lock, cache.held_locks:
+        # numba's own lock comes first, as it does when a kernel's compilation starts another's.
+        with global_compiler_lock, kept.held_locks:
             return compile_unlocked(signature)
 
     dispatcher.compile = compile_locked
@@ -37,8 +39,19 @@ class _CacheImpl(caching.CompileResultCacheImpl):
     def reduce(self, cres: Any) -> Any:
         # Unpickling a callee's environment imports its module: for np.sort, all of scipy.linalg.
         # Compiled code reads only the constants there, so those without any can go.
-        *rest, environments = super().reduce(cres)
-        return (*rest, tuple(each for each in environments if each.consts))
+        (name, kind, (code, _)), described, *rest, environments = super().reduce(cres)
+        # No other kernel is linked to this copy, so its entry points can stand for its bitcode.
+        entries = described.llvm_func_name, described.llvm_cpython_wrapper_name
+        outline = "".join(f'define void @"{entry}"() {{ ret void }}\n' for entry in entries)
+        library = name, kind, (code, llvm.parse_assembly(outline).as_bitcode())
+        return library, described, *rest, tuple(each for each in environments if each.consts)
+
+
+@cache
+def _link_memory_manager() -> None:
+    """Each kernel has the part of it that numba would compile here."""
+    for name, address in _nrt_python.c_helpers.items():
+        llvm.add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
 
 
 class _Cache(caching.FunctionCache):
@@ -51,7 +64,7 @@ class _Cache(caching.FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first import every implementation that it has, and SciPy with them.
         # Code that is already compiled needs only the memory manager.
-        rtsys.initialize(target_context)
+        _link_memory_manager()
         found = self._load(sig, target_context)
         if found is None:
             self._lock()

@@ -113,6 +113,7 @@ class Stream:
             partial(apply, function),
             self.items(images=images) if items is None else items,
             Workers(1) if local else self.workers,
+            forkable=True,
         )
         # A command that fails half-way still stops the workers before it exits.
         click.get_current_context().call_on_close(outcomes.close)
@@ -190,9 +191,9 @@ def progress(
         return items
     from tqdm import tqdm
 
-    bar: Iterable[Result] = tqdm(
-        items, program_name(), total, leave=False, unit=f" {unit}", delay=1, dynamic_ncols=True
-    )
+    tqdm.monitor_interval = 0  # With its thread, workers could not be forked.
+    looks: dict[str, Any] = {"leave": False, "unit": f" {unit}", "dynamic_ncols": True}
+    bar: Iterable[Result] = tqdm(items, program_name(), total, miniters=1, delay=1, **looks)
     return bar
 
 

@@ -33,7 +33,8 @@ class Ingest:
         self._has_failures = bool(view.info()["failures"])
 
     def run(self, items: Iterable[Item], on_failure: Callable[[Item], None] | None = None) -> None:
-        with closing(self.batch.map(self.describer.in_batches, self._changed(items))) as outcomes:
+        outcomes = self.batch.map(self.describer.in_batches, self._changed(items), forkable=True)
+        with closing(outcomes):
             for item, outcome in outcomes:
                 if error := outcome.error if isinstance(outcome, Failure) else self.store(outcome):
                     name = item.id if isinstance(item, ImageSource) else item.where

@@ -62,7 +62,7 @@ def _describe_again(writer: Writer, batch: Batch) -> None:
     describer = replace(describer, channels=channels, left_out=channels.keys() - newer.keys())
     keys = view.keys()[view.keys() > state.upgraded_key]
     marks = (_Mark(*mark) for mark in _stored(view, keys))
-    with closing(batch.map(_Again(describer), marks, len(keys))) as outcomes:
+    with closing(batch.map(_Again(describer), marks, len(keys), forkable=True)) as outcomes:
         for mark, outcome in outcomes:
             if isinstance(outcome, Failure):
                 batch.report(mark.entry.id, outcome.error)

@@ -1,6 +1,7 @@
 """The members of zip and tar archives."""
 
 import lzma
+import os
 import tarfile
 import zipfile
 import zlib
@@ -46,6 +47,10 @@ def _catalogue(path: Path, _modified: int) -> dict[str, Member]:
         archive = tarfile.open(path)  # noqa: SIM115
         members = [_tar_member(archive, info) for info in archive if info.isfile()]
     return {printable(member[0]): member for member in members}
+
+
+# A forked worker has its parent's files no longer.
+os.register_at_fork(after_in_child=_catalogue.cache_clear)
 
 
 def zip_members(stream: IO[bytes]) -> Iterator[Member]:

@@ -23,7 +23,11 @@ class Batch:
     forgiving: bool = False  # whether the user expects bad inputs
 
     def map(
-        self, function: Callable[[Item], Result], items: Iterable[Item], total: int | None = None
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item],
+        total: int | None = None,
+        forkable: bool = False,
     ) -> Generator[tuple[Item, Result | Failure], None, None]:
-        with closing(ordered_map(function, items, self.workers)) as outcomes:
+        with closing(ordered_map(function, items, self.workers, forkable)) as outcomes:
             yield from self.progress(outcomes, total)

@@ -70,13 +70,19 @@ def cpu_count() -> int:
 
 
 def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item], workers: Workers | None = None
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    workers: Workers | None = None,
+    forkable: bool = False,
 ) -> Generator[tuple[Item, Result | Failure], None, None]:
     """Yield (item, result) in input order, reading `items` only a few batches ahead.
 
     `function` is pickled once for each worker, so it may hold a model or cache what it opens.
     An item that raises BadImageError or BadRecordError, or that kills its worker, gives a
     Failure; errors that are not one item's fault are raised. Close the generator to stop early.
+
+    The workers of a `forkable` function may be copies of this process. It must not open an index,
+    as SQLite would take the parent's locks for its own.
     """
     workers = workers or Workers()
     remaining = iter(items)
@@ -95,7 +101,7 @@ def ordered_map(
             remaining = chain(ahead, remaining)
             if not many_images and not (yield from _until_busy(function, remaining)):
                 return
-        pool = _LocalPool(_pickled(function), workers.jobs or cpu_count())
+        pool = _LocalPool(_pickled(function), workers.jobs or cpu_count(), forkable)
     with closing(pool):
         yield from _over_pool(
             pool, remaining, function.least if isinstance(function, Together) else 1
@@ -207,11 +213,11 @@ def _batches(items: Iterator[Item], count: Callable[[], int]) -> Iterator[list[I
 
 
 class _LocalPool:
-    """A thread for each worker feeds its pipes. A worker starts when it is first needed."""
+    """A thread for each worker feeds its pipes. A fresh worker starts when it is first needed."""
 
     batch_seconds = 0.1
 
-    def __init__(self, function: bytes, jobs: int) -> None:
+    def __init__(self, function: bytes, jobs: int, forkable: bool) -> None:
         from concurrent.futures import ThreadPoolExecutor
         from queue import LifoQueue
 
@@ -220,11 +226,15 @@ class _LocalPool:
         for worker in self._workers:
             self._idle.put(worker)
         self._threads = ThreadPoolExecutor(jobs, "hovw-feeder")
+        self._to_fork = forkable
 
     def capacity(self) -> int:
         return 4 * len(self._workers)
 
     def submit(self, batch: list[Any], timeout: float | None) -> Any:
+        if self._to_fork:  # now, before the first thread starts
+            self._to_fork = False
+            self._fork()
         return self._threads.submit(self._run, batch, timeout)
 
     def collect(self, ticket: Any, batch: list[Any]) -> Outcome:
@@ -238,6 +248,15 @@ class _LocalPool:
         self._threads.shutdown()
         for worker in self._workers:
             worker.release()
+
+    def _fork(self) -> None:
+        from . import forking, jit
+
+        if forking.is_safe():
+            jit.load_compiler()
+        if forking.is_safe():
+            for worker in self._workers:
+                worker.fork()
 
     def _run(self, batch: list[Any], timeout: float | None) -> Outcome:
         worker = self._idle.get()

@@ -1,7 +1,7 @@
 """A worker process, and the handle through which `parallel` drives it.
 
-Workers are fresh interpreters: forking would hang OpenMP and faiss, and `multiprocessing`
-would import the caller's script again. The pickles never leave the private pipes.
+A worker is a copy of its parent where that is safe, and otherwise a fresh interpreter:
+`multiprocessing` would import the caller's script again. The pickles never leave the private pipes.
 """
 
 import logging
@@ -18,6 +18,8 @@ from ..errors import BadImageError, BadRecordError, HovwError
 
 if TYPE_CHECKING:
     import subprocess
+
+    from .forking import Fork
 
 log = logging.getLogger("hovw")
 
@@ -116,8 +118,16 @@ class Worker:
 
     def __init__(self, function: bytes) -> None:
         self._function = function
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: subprocess.Popen[bytes] | Fork | None = None
+        self._is_ready = False
         self._closed = False
+
+    def fork(self) -> None:
+        """Start now, as a copy of this process. A restart is a fresh interpreter all the same."""
+        from .forking import Fork
+
+        with suppress(OSError):
+            self._process = Fork(serve)
 
     def run(self, items: Sequence[Any], timeout: float | None) -> Outcome:
         """After a death the items are tried alone, so only one that kills again is lost."""
@@ -143,15 +153,16 @@ class Worker:
 
     def release(self) -> None:
         """Close the pipes, once no thread is inside `run`."""
-        process, self._process = self._process, None
+        process, self._process, self._is_ready = self._process, None, False
         if process:
             process.kill()
-            with suppress(OSError):
-                process.__exit__(None, None, None)
+            for pipe in filter(None, (process.stdin, process.stdout)):
+                with suppress(OSError):
+                    pipe.close()
             process.wait()
 
     def _exchange(self, items: Sequence[Any], timeout: float | None) -> Outcome:
-        if self._process is None:
+        if not self._is_ready:
             self._start()
         outcome: Outcome = self._ask(items, timeout)
         return outcome
@@ -162,7 +173,7 @@ class Worker:
         environment = os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)}
         for attempts_left in reversed(range(_START_ATTEMPTS)):
             # In a session of its own, Ctrl-C reaches only the parent, which stops the workers.
-            self._process = subprocess.Popen(
+            self._process = self._process or subprocess.Popen(
                 [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -176,6 +187,7 @@ class Worker:
                     raise HovwError(f"cannot start a worker: it {death}; try --jobs 1") from None
                 log.warning("a worker %s while starting; starting another", death)
             else:
+                self._is_ready = True
                 return
 
     def _ask(self, request: Any, timeout: float | None) -> Any:
@@ -200,7 +212,7 @@ class Worker:
                 raise HovwError("the run was stopped") from None
             if timeout and time.monotonic() - began >= timeout:
                 raise _DiedError(f"was stopped at the limit of {timeout:g} s") from None
-            raise _DiedError(f"died ({_cause(process.returncode)})") from None
+            raise _DiedError(f"died ({_cause(process.wait())})") from None
         finally:
             timer.cancel()
         if reply[0] == "error":
@@ -237,9 +249,10 @@ def serve() -> None:
     import gc
 
     gc.set_threshold(100_000)
-    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.environ.update(_ONE_THREAD)
+    requests, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A stray print must not corrupt the replies.
-    log.addHandler(_Forward(replies))
+    log.handlers = [_Forward(replies)]
     log.setLevel(logging.INFO)
     log.propagate = False
     function = None

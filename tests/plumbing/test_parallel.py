@@ -2,6 +2,8 @@ import itertools
 import logging
 import os
 import signal
+import subprocess
+import sys
 import time
 from contextlib import closing
 
@@ -102,3 +104,31 @@ def test_by_default_workers_start_only_where_they_pay(monkeypatch):
     monkeypatch.setattr(parallel, "_BUSY_SECONDS", 0)
     monkeypatch.setattr(parallel, "_BUSY_SHARE", -1)
     assert stays_here(range(500)) == {True, False}
+
+
+FORKING = """
+import os, signal, sys, threading
+from hovw_core.runtime.parallel import Workers, ordered_map
+
+def look(number):
+    if number == 150 and hasattr(sys, "inherited"):
+        os.kill(os.getpid(), signal.SIGKILL)
+    assert path not in [os.path.realpath(f"/proc/self/fd/{fd}") for fd in range(64)]
+    return hasattr(sys, "inherited")
+
+path = os.path.realpath(os.__file__)
+sys.inherited = open(path)
+if sys.argv[1] == "threaded":
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+found = [result for _, result in ordered_map(look, range(300), Workers(2), forkable=True)]
+assert {type(result) for result in found} == {bool}, found
+print(found[0], found[150])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+@pytest.mark.parametrize(("parent", "forked"), [("alone", True), ("threaded", False)])
+def test_workers_are_forked_only_from_one_thread_and_keep_no_files(parent, forked):
+    command = [sys.executable, "-c", FORKING, parent]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)
+    assert done.stdout == f"{forked} False\n"  # the one that died is started afresh

@@ -11,7 +11,6 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..metadata.values import Kind, Value
 from .selection import Keys
@@ -23,8 +22,9 @@ SCHEMA = (
     "CREATE TABLE columns (field INTEGER, kind INTEGER, of_text INTEGER, run INTEGER, "
     "places BLOB, data BLOB, UNIQUE (field, kind, of_text, run))",
 )
-# Folded text has no line breaks, so one ends each value. Numbers are `rounded`.
+# Folded text has no line breaks, so one ends each value.
 END = "\n"
+EXACT = 2**53  # Numbers are kept as doubles, which round the integers from here on.
 
 _RUN = 8192
 
@@ -43,18 +43,13 @@ def change(connection: sqlite3.Connection, removed: Iterable[Row], added: Iterab
             if of_text:
                 data = _packed([*compress(data.decode().split(END), kept)], of_text)
             else:
-                data = np.frombuffer(data, "<f4")[kept].tobytes()
+                data = np.frombuffer(data, "<f8")[kept].tobytes()
         more, values = coming[column]
         stored = places.tobytes() + np.array(more, "<u2").tobytes()
         connection.execute(
             "REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?)",
             (*column, stored, data + _packed(values, of_text)),
         )
-
-
-def rounded(numbers: Any) -> NDArray[np.float32]:
-    with np.errstate(over="ignore"):
-        return np.asarray(numbers, np.float64).astype("<f4")
 
 
 class Columns:
@@ -67,22 +62,25 @@ class Columns:
     def holders(self) -> Iterator[Keys]:
         return (keys for keys, _ in self._runs("NULL", "1"))
 
-    def between(self, kind: Kind, low: np.float32, high: np.float32) -> Iterator[Keys]:
-        """Of the numbers that are above `low` and below `high` even when rounded."""
+    def between(self, kind: Kind, low: float, high: float, closed: bool) -> Iterator[Keys]:
+        less = np.less_equal if closed else np.less
         for keys, data in self._runs("data", f"kind = {kind:d} AND of_text = 0"):
-            numbers = np.frombuffer(data, "<f4")
-            yield keys.compress((low < numbers) & (numbers < high))
+            numbers = np.frombuffer(data, "<f8")
+            yield keys.compress(less(low, numbers) & less(numbers, high))
 
     def containing(self, kind: Kind, text: str) -> Iterator[Keys]:
         """`text` may close with END, to be found only at the end of a value."""
         wanted = text.encode()
         for keys, data in self._runs("data", f"kind = {kind:d} AND of_text = 1"):
             letters = np.frombuffer(data, np.uint8)
-            starts = np.flatnonzero(letters[: max(len(data) - len(wanted) + 1, 0)] == wanted[0])
-            for step, letter in enumerate(wanted[1:], 1):
-                starts = starts.compress(letters[step:].take(starts) == letter)
+            room = max(len(data) - len(wanted) + 1, 0)
+            # Both ends first, which leaves few places to try.
+            ends = (letters[:room] == wanted[0]) & (letters[len(data) - room :] == wanted[-1])
+            starts = np.flatnonzero(ends)
+            for step, letter in enumerate(wanted[1:-1], 1):
                 if not len(starts):
                     break
+                starts = starts.compress(letters[step:].take(starts) == letter)
             if len(starts):
                 yield keys[np.flatnonzero(letters == ord(END)).searchsorted(starts)]
 
@@ -104,4 +102,4 @@ def _by_column(
 
 
 def _packed(values: Sequence[Any], of_text: bool) -> bytes:
-    return END.join([*values, ""]).encode() if of_text else rounded(values).tobytes()
+    return END.join([*values, ""]).encode() if of_text else np.array(values, "<f8").tobytes()

@@ -15,13 +15,13 @@ import orjson
 from xxhash import xxh3_64_intdigest
 
 from ..errors import HovwError
-from .facts import create_facts
 from .folder import FORMAT, damaged, require_format, write_failed
 from .selection import Keys
 
 SEGMENTS = """CREATE TABLE segments (
     file TEXT PRIMARY KEY, lane TEXT, first_key INTEGER, last_key INTEGER, marks INTEGER,
     vectors INTEGER, trained INTEGER, bytes INTEGER, pieces BLOB)"""
+FIELDS = "CREATE TABLE IF NOT EXISTS fields (field INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE)"
 # Thumbnails and descriptors are stored by slot: a mark's key, or below 0 for a further page.
 PAGES = (
     "CREATE TABLE pages (slot INTEGER PRIMARY KEY, key INTEGER NOT NULL, fields BLOB NOT NULL)",
@@ -39,7 +39,7 @@ CREATE TABLE marks (
 CREATE TABLE thumbnails (key INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
 CREATE TABLE removed (key INTEGER PRIMARY KEY);
 CREATE TABLE failures (id TEXT PRIMARY KEY, message TEXT NOT NULL);
-{";".join((SEGMENTS, *PAGES))};
+{";".join((SEGMENTS, FIELDS, *PAGES))};
 """
 
 
@@ -102,7 +102,6 @@ class Segment(NamedTuple):
 def create(path: Path, state: State, blobs: dict[str, bytes]) -> None:
     with closing(sqlite3.connect(path, isolation_level=None)) as connection:
         connection.executescript(_SCHEMA)
-        create_facts(connection)
         connection.execute("INSERT INTO state VALUES (?)", (orjson.dumps(state),))
         connection.executemany("INSERT INTO blobs VALUES (?, ?)", blobs.items())
         for channel in state.channels:
@@ -178,6 +177,11 @@ def read_state(connection: sqlite3.Connection) -> State:
         return State(**orjson.loads(connection.execute("SELECT json FROM state").fetchone()[0]))
     except (TypeError, ValueError) as error:
         raise sqlite3.DatabaseError("its state cannot be read") from error
+
+
+def read_fields(connection: sqlite3.Connection) -> dict[str, int]:
+    """The number of each metadata field."""
+    return dict(connection.execute("SELECT name, field FROM fields ORDER BY name"))
 
 
 def write_state(connection: sqlite3.Connection, state: State) -> None:

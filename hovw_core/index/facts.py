@@ -11,12 +11,13 @@ import orjson
 from ..metadata.fields import fold, leaves
 from ..metadata.values import LONG, VERSION, Value, facts
 from . import columns, prose
+from .database import FIELDS, read_fields
 
 # A row has one bit for each of so many consecutive keys, so a common value takes few rows.
 BLOCK = 32
 
 _SCHEMA = (
-    "CREATE TABLE IF NOT EXISTS fields (field INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE)",
+    FIELDS,
     "DROP TABLE IF EXISTS facts",
     "CREATE TABLE facts (field INTEGER, kind INTEGER, value, block INTEGER, bits INTEGER, "
     "PRIMARY KEY (field, kind, value, block)) WITHOUT ROWID",
@@ -33,10 +34,6 @@ def create_facts(connection: sqlite3.Connection) -> None:
     """Start with no facts, in the caller's transaction. Fields keep their names."""
     for statement in _SCHEMA:
         connection.execute(statement)
-
-
-def read_fields(connection: sqlite3.Connection) -> dict[str, int]:
-    return dict(connection.execute("SELECT name, field FROM fields ORDER BY name"))
 
 
 def are_current(connection: sqlite3.Connection) -> bool:

@@ -1,16 +1,18 @@
-"""Segments of unit vectors. faiss is imported late: a search by name does without it.
+"""Segments of unit vectors. faiss is imported late: only large segments need it.
 
 A small segment is flat and searched exactly. A large one is an inverted file of 8-bit codes.
 The codes are plain rounded components, so they move between segments without further loss.
 """
 
 import math
+import struct
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ..channels.protocol import Floats
@@ -23,26 +25,21 @@ InvertedList = tuple[int, NDArray[np.uint8], Keys]
 SCALE = np.float32(127)
 PROBES = 40  # of about 1.6 * sqrt(n) lists
 _CHUNK = 65536
-
-
-def _mapped(file: SegmentFile) -> Any:
-    """The faiss index in the file's own bytes; faiss cannot map a file on every system."""
-    import faiss
-
-    file.verify([0])
-    return faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(file.bytes), len(file.bytes)))
+# faiss's own layout of a flat index with ids: this head twice, the vectors, and then the keys,
+# each after its length. Reading and writing it here spares a small index the import.
+_FLAT_HEAD = struct.Struct("<4siqqq?i")
+_LENGTH = struct.Struct("<Q")
 
 
 class FlatFile(PlainFile):
     @cached_property
     def _table(self) -> Rows:
-        import faiss
-
-        index = _mapped(self)
-        flat = faiss.downcast_index(index.index)
-        # A copy, since the numbers are not aligned in the file, and numpy would copy each time.
-        values = faiss.rev_swig_ptr(flat.codes.data(), flat.codes.size()).copy()
-        return values.view(np.float32).reshape(-1, flat.d), faiss.vector_to_array(index.id_map)
+        self.verify()
+        _, dimension, count, *_ = _FLAT_HEAD.unpack_from(self.bytes.data)
+        start = 2 * _FLAT_HEAD.size + _LENGTH.size
+        # Copies, since the numbers are not aligned in the file, and numpy would copy each time.
+        vectors = self.bytes[start : start + 4 * dimension * count].copy().view("<f4")
+        return vectors.reshape(count, dimension), self.bytes[-8 * count :].copy().view("<i8")
 
 
 class InvertedFile(SegmentFile):
@@ -50,7 +47,11 @@ class InvertedFile(SegmentFile):
 
     @cached_property
     def index(self) -> Any:
-        return _mapped(self)
+        """In the file's own bytes; faiss cannot map a file on every system."""
+        import faiss
+
+        self.verify([0])
+        return faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(self.bytes), len(self.bytes)))
 
     def piece_ends(self) -> list[int]:
         lists = self.index.invlists
@@ -79,11 +80,27 @@ class InvertedFile(SegmentFile):
         return np.where(keys < 0, -np.inf, scores / SCALE**2).astype(np.float32), keys
 
     def keys(self) -> Keys:
-        return np.concatenate([keys for _, _, keys in self._lists()])
+        return self._layout[0]
 
     def rows(self, live: Selection) -> Iterator[Rows]:
-        for _, codes, keys in self.lists(live):
-            yield (codes.astype(np.float32) - 128) / SCALE, keys
+        return ((_vectors(codes), keys) for _, codes, keys in self.lists(live))
+
+    def gather(self, allowed: Selection) -> Rows:
+        (keys, firsts, starts), size = self._layout, self.index.code_size
+        chosen = np.flatnonzero(allowed.mask[keys])
+        lists = firsts.searchsorted(chosen, "right") - 1
+        places = starts[lists] + size * (chosen - firsts[lists])
+        return _vectors(sliding_window_view(self.bytes, size)[places]), keys[chosen]
+
+    @cached_property
+    def _layout(self) -> tuple[Keys, Keys, Keys]:
+        """Every row's key; and each list's first row and first byte. Its keys follow its codes."""
+        self.verify()
+        edges = np.array(self.piece_ends())
+        sizes = np.diff(edges) // (self.index.code_size + 8)
+        spans = zip((edges[1:] - 8 * sizes).tolist(), edges[1:].tolist(), strict=True)
+        keys = np.concatenate([self.bytes[start:end] for start, end in spans]).view("<i8")
+        return keys, sizes.cumsum() - sizes, edges[:-1]
 
     def lists(self, live: Selection) -> Iterator[InvertedList]:
         for number, codes, keys in self._lists():
@@ -114,12 +131,11 @@ def open_segment(folder: Path, segment: Segment) -> SegmentFile:
 
 def write_flat(rows: Iterable[Rows], stream: BinaryIO) -> int:
     """Gives the count of rows."""
-    import faiss
-
     vectors, keys = joined(list(rows))
-    index = faiss.IndexIDMap(faiss.IndexFlatIP(vectors.shape[1]))
-    index.add_with_ids(vectors, keys)
-    faiss.write_index(index, faiss.PyCallbackIOWriter(stream.write))
+    for name in (b"IxMp", b"IxFI"):
+        stream.write(_FLAT_HEAD.pack(name, vectors.shape[1], len(keys), 1 << 20, 1 << 20, True, 0))
+    for numbers in (np.ascontiguousarray(vectors, "<f4"), np.ascontiguousarray(keys, "<i8")):
+        stream.writelines((_LENGTH.pack(numbers.size), numbers.data))
     return len(keys)
 
 
@@ -165,6 +181,10 @@ def write_inverted(
 def _codes(vectors: Floats) -> Floats:
     codes: Floats = np.rint(np.clip(vectors, -1, 1) * SCALE)
     return codes
+
+
+def _vectors(codes: NDArray[np.uint8]) -> Floats:
+    return (codes.astype(np.float32) - 128) / SCALE
 
 
 def _gathered(rows: Iterable[Rows]) -> Iterator[Rows]:

@@ -12,9 +12,9 @@ from ..metadata.lookups import Among, Between, Like, Test
 from ..metadata.scales import AFTER_ALL_TEXT
 from ..metadata.values import Kind, Value, pieces
 from . import prose
-from .columns import END, Columns, rounded
-from .database import as_json
-from .facts import BLOCK, folded_texts, read_fields
+from .columns import END, EXACT, Columns
+from .database import as_json, read_fields
+from .facts import BLOCK, folded_texts
 from .selection import Keys, Mask
 
 
@@ -52,12 +52,12 @@ class Field:
         return ordered if limit < 0 else ordered[:limit]
 
     def take(self, test: Test) -> bool:
-        clause, parameters = _clause(test)
-        if isinstance(test, Between) and not isinstance(test.span.low, str):
-            return self._take_numbers(test)
+        if isinstance(test, Between) and (ends := _exact_ends(test)):
+            return self._take_keys(self._columns.between(test.kind, *ends, test.closed))
         if isinstance(test, Like) and test.kind is not Kind.NUMBER and (part := _sole_part(test)):
             found = self._take_keys(self._columns.containing(test.kind, part))
         else:
+            clause, parameters = _clause(test)
             found = self._take_rows(test.kind, clause, *parameters)
         if test.kind is Kind.TEXT and self.has_long_text:
             found |= self._take_long_text(test)
@@ -65,17 +65,6 @@ class Field:
 
     def take_all(self) -> None:
         self._take_keys(self._columns.holders())
-
-    def _take_numbers(self, test: Between) -> bool:
-        """The table decides on the numbers that a column's rounding confuses with an end."""
-        (low, high), (clause, _) = rounded(test.span), _clause(test)
-        found = low < high and self._take_keys(self._columns.between(test.kind, low, high))
-        for end in {low, high}:
-            with np.errstate(over="ignore"):
-                below, above = np.nextafter(end, rounded([-np.inf, np.inf])).tolist()
-            start, stop = max(below, test.span.low), min(above, test.span.high)
-            found |= self._take_rows(test.kind, clause, start, stop)
-        return bool(found)
 
     def _take_long_text(self, test: Test) -> bool:
         part = _sole_part(test) if isinstance(test, Like) else ""
@@ -138,6 +127,14 @@ class Field:
         np.bitwise_or.at(words, rows >> BLOCK, rows.astype(words.dtype))
         bits = np.unpackbits(words.view(np.uint8), count=len(self.taken), bitorder="little")
         return bits.view(np.bool_)
+
+
+def _exact_ends(test: Between) -> tuple[float, float] | None:
+    """Of a range of numbers that a column can answer. One value is sooner found in the table."""
+    low, high = test.span
+    if isinstance(low, str) or isinstance(high, str) or low == high:
+        return None
+    return None if any(EXACT <= abs(end) < np.inf for end in (low, high)) else (low, high)
 
 
 def _parts(test: Like) -> list[str]:

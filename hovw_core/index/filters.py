@@ -6,12 +6,11 @@ import weakref
 from collections.abc import Sequence
 from functools import cached_property
 
-import numpy as np
-
 from ..metadata.conditions import Condition, parse_condition
 from ..metadata.matching import match
 from ..metadata.values import Kind
-from .facts import FactWriter, are_current, create_facts, read_fields
+from .database import read_fields
+from .facts import FactWriter, are_current, create_facts
 from .field import Field
 from .selection import Mask, Selection
 
@@ -38,8 +37,9 @@ class Filters:
             for notice in self._results[where][1]:
                 log.warning("%s", notice)
         mask, notices = self._results[where]
-        keys = np.flatnonzero(mask[after_key + 1 :]) + after_key + 1
-        return Selection(keys, self._live.last_key, notices)
+        later = mask.copy()
+        later[: after_key + 1] = False
+        return Selection.of(later, notices)
 
     def choices(self, field: str, limit: int) -> list[str]:
         """The first of a field's values that are text, folded."""

@@ -6,7 +6,6 @@ that small file is what makes a finished rebuild current, all at once.
 
 import os
 import re
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -40,7 +39,7 @@ class Manifest(NamedTuple):
 
 
 def new_identity() -> str:
-    return secrets.token_hex(8)
+    return os.urandom(8).hex()
 
 
 def database_path(folder: Path, identity: str) -> Path:
@@ -48,7 +47,7 @@ def database_path(folder: Path, identity: str) -> Path:
 
 
 def new_segment_name(identity: str, of_vectors: bool) -> str:
-    return f"marks-{identity}-{secrets.token_hex(6)}.{'faiss' if of_vectors else 'rows'}"
+    return f"marks-{identity}-{os.urandom(6).hex()}.{'faiss' if of_vectors else 'rows'}"
 
 
 def is_index(folder: Path) -> bool:

@@ -25,6 +25,7 @@ Rows = tuple[NDArray[Any], Keys]  # and the key of each
 Scored = tuple[Floats, Keys]
 
 _GROUP = 16  # scores of which only the best need be sorted
+_WORTH_GATHERING = 0.2  # below this share of the marks, only their rows are scored
 UNSEALED = bytes(16)  # the `pieces` of a file that no bytes are right for
 
 
@@ -70,6 +71,10 @@ class SegmentFile(ABC):
         """The live marks' rows, some at a time."""
 
     @abstractmethod
+    def gather(self, allowed: Selection) -> Rows:
+        """The rows of a few marks."""
+
+    @abstractmethod
     def keys(self) -> Keys:
         """The key of every row, live or not."""
 
@@ -91,18 +96,24 @@ class PlainFile(SegmentFile):
         return self._table[1]
 
     def rows(self, live: Selection) -> Iterator[Rows]:
+        yield self.gather(live)
+
+    def gather(self, allowed: Selection) -> Rows:
         rows, keys = self._table
-        chosen = live.mask[keys]
-        yield rows[chosen], keys[chosen]
+        chosen = np.flatnonzero(allowed.mask.take(keys))
+        return rows.take(chosen, axis=0), keys.take(chosen)
 
     def search(self, wanted: Any, k: int, allowed: Selection | None) -> Scored:
         rows, keys = self._table
         if allowed is None:
             return best_rows(scores_of(wanted, rows), keys, k)
-        chosen = np.flatnonzero(allowed.mask[keys])
-        few = len(chosen) < len(keys) / 4  # then gathering their rows costs less than it saves
-        scores = scores_of(wanted, rows[chosen]) if few else scores_of(wanted, rows)[:, chosen]
-        return best_rows(scores, keys[chosen], k)
+        if self.share(allowed) < _WORTH_GATHERING:
+            rows, keys = self.gather(allowed)
+            return best_rows(scores_of(wanted, rows), keys, k)
+        # Added, since a choice for each row would be a branch that the processor cannot foresee.
+        handicaps = np.array([-np.inf, 0], np.float32).take(allowed.mask.take(keys).view(np.uint8))
+        scores, owners = best_rows(scores_of(wanted, rows) + handicaps, keys, k)
+        return scores, np.where(scores > -np.inf, owners, -1)
 
 
 def write_plain(rows: Iterable[Rows], stream: BinaryIO) -> int:

@@ -16,7 +16,13 @@ class Selection:
         self.keys = keys
         self.notices = notices  # what the searcher should hear about the filters that chose them
         self.last_key = last_key
-        self.lanes: dict[str, list[tuple[NDArray[np.float32], Keys]]] = {}  # kept by searches
+        self.lanes: dict[str, tuple[NDArray[np.float32], Keys]] = {}  # kept by searches
+
+    @classmethod
+    def of(cls, mask: Mask, notices: tuple[str, ...] = ()) -> "Selection":
+        selection = cls(np.flatnonzero(mask), len(mask) - 1, notices)
+        selection.mask = mask
+        return selection
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -1,12 +1,10 @@
 """One consistent view of an index: what rankers, reports and exports read."""
 
-import re
 import sqlite3
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import orjson
@@ -16,18 +14,19 @@ from ..channels.registry import channels_for, open_channel
 from ..errors import HovwError
 from ..presets import PRESETS, VECTORS, Preset
 from ..records.schema import Record
-from .database import Segment, State, as_json, checksum, mark_checksum, select_keys
+from . import lanes, naming
+from .database import Segment, State, as_json, checksum, mark_checksum, read_fields, select_keys
 from .entries import Channels, Entry, Page, to_record
-from .facts import read_fields
 from .faissfiles import open_segment
-from .filters import Filters
 from .folder import FORMAT, damaged
-from .segments import Scored, SegmentFile, best_rows, joined, scores_of
+from .segments import Scored, SegmentFile
 from .selection import Keys, Selection
+
+if TYPE_CHECKING:
+    from .filters import Filters
 
 AnyKeys = Keys | Sequence[int]
 
-EXACT_MARKS = 5000  # the vectors of so few allowed marks are gathered and all compared
 _KEPT_SELECTIONS = 8
 
 
@@ -103,7 +102,7 @@ class Snapshot:
     def live(self) -> Selection:
         mask = np.ones(self.last_key + 1, np.bool_)
         mask[0] = mask[select_keys(self.connection, "removed")] = False
-        return Selection(np.flatnonzero(mask), self.last_key)
+        return Selection.of(mask)
 
     def keys(self, allowed: Selection | None = None) -> Keys:
         return (self.live if allowed is None else allowed).keys
@@ -126,35 +125,15 @@ class Snapshot:
 
     @cached_property
     def segment_files(self) -> dict[str, list[SegmentFile]]:
-        lanes: dict[str, list[SegmentFile]] = {}
+        files: dict[str, list[SegmentFile]] = {}
         for segment in self.segments():
-            lanes.setdefault(segment.lane, []).append(self._open(segment))
-        return lanes
+            files.setdefault(segment.lane, []).append(self._open(segment))
+        return files
 
     def nearest(self, probe: Probe, allowed: Selection | None = None) -> Scored:
-        """The highest scores in the probe's lane, and their marks' keys.
-
-        Both are (queries, depth), best first, padded with -inf and -1. A mark with several rows
-        may appear several times.
-        """
-        lane, depth, wanted = probe
         if allowed is None and self.count < self.last_key:
             allowed = self.live
-        files = [f for f in self.segment_files.get(lane, ()) if allowed is None or f.share(allowed)]
-        few = allowed is not None and allowed is not self.live and len(allowed) <= EXACT_MARKS
-        if allowed and few and any(file.segment.trained for file in files):
-            if lane not in allowed.lanes:
-                pieces = [piece for file in files for piece in file.rows(allowed)]
-                allowed.lanes[lane] = [joined(pieces)] if pieces else []
-            gathered = allowed.lanes[lane]
-            found = [best_rows(scores_of(wanted, rows), keys, depth) for rows, keys in gathered]
-        else:
-            found = [file.search(wanted, depth, allowed) for file in files]
-        if len(found) == 1:
-            return found[0]
-        nothing = np.empty((1 if callable(wanted) else len(wanted), 0), np.int64)
-        scores, owners = zip(*found, (nothing.astype(np.float32), nothing), strict=True)
-        return best_rows(np.hstack(scores), np.hstack(owners), depth)
+        return lanes.nearest(self.segment_files.get(probe.lane, []), probe, allowed)
 
     def descriptors(self, channel: str, slots: AnyKeys) -> list[bytes | None]:
         """Checked. None where a mark lacks the channel."""
@@ -168,24 +147,10 @@ class Snapshot:
         return [mark_id for (mark_id,) in self._rows("t.id", "marks", keys)]
 
     def key_of(self, mark_id: str) -> int | None:
-        """An id may be typed with its accents composed, and stored as macOS spells them."""
-        row = self.connection.execute("SELECT key FROM marks WHERE id = ?", (mark_id,)).fetchone()
-        if row or mark_id.isascii():
-            return row[0] if row else None
-        apart = unicodedata.normalize("NFD", mark_id)
-        pattern = re.sub(r".?[^\x00-\x7f]+|[\[*?]", "*", apart)
-        rows = self.connection.execute("SELECT key, id FROM marks WHERE id GLOB ?", (pattern,))
-        same = [key for key, found in rows if unicodedata.normalize("NFD", found) == apart]
-        return min(same, default=None)
+        return naming.key_of(self.connection, mark_id)
 
     def keys_by_file_name(self, name: str, limit: int) -> list[int]:
-        """Of the ids that end in this name, with or without a suffix, in any letter case."""
-        rows = self.connection.execute(
-            "SELECT key FROM marks WHERE '/' || id LIKE ?1 ESCAPE '!' "
-            "OR '/' || id LIKE ?1 || '.%' ESCAPE '!' ORDER BY id LIMIT ?2",
-            ("%/" + re.sub("[%_!]", r"!\g<0>", name), limit),
-        )
-        return [key for (key,) in rows]
+        return naming.keys_by_file_name(self.connection, name, limit)
 
     def marks(self, keys: AnyKeys) -> list[dict[str, Any]]:
         """Each mark's key, id, meta, and its first page's slot and fields, such as source, size,
@@ -271,7 +236,9 @@ class Snapshot:
         }
 
     @cached_property
-    def _filters(self) -> Filters:
+    def _filters(self) -> "Filters":
+        from .filters import Filters
+
         return Filters(self.connection, self.live)
 
     def _open(self, segment: Segment) -> SegmentFile:

@@ -53,7 +53,7 @@ def test_growth_and_removal_are_folded_in(large, mark):
 
 @pytest.mark.parametrize("exact_marks", [0, 100])
 def test_a_rare_class_gets_its_best(large, mark, monkeypatch, exact_marks):
-    monkeypatch.setattr("hovw_core.index.snapshot.EXACT_MARKS", exact_marks)
+    monkeypatch.setattr("hovw_core.index.lanes.EXACT_MARKS", exact_marks)
     found = top(large, mark(1), where="lot=42")
     assert len(found) == 10 and all(name.endswith("42") for name in found)
     assert found == top(large, mark(1), where="lot=42", exhaustive=True)
@@ -66,3 +66,12 @@ def test_nearest_pads_and_sorts(index):
         assert keys[:, 0].tolist() == [2, 9] and (keys[:, 20:] == -1).all()
         assert np.allclose(scores[:, 0], 1) and (np.diff(scores[:, :20]) <= 0).all()
         assert (snapshot.nearest(Probe("no such lane", 3, queries))[1] == -1).all()
+
+
+def test_a_flat_segment_is_a_file_of_faiss(index, mark):
+    import faiss
+
+    (segment,) = segments(index)
+    read = faiss.read_index(str(index.folder / segment.file))
+    assert faiss.serialize_index(read).tobytes() == (index.folder / segment.file).read_bytes()
+    assert read.search(np.array([mark(7)["vectors"]["v"]], np.float32), 1)[1] == 8

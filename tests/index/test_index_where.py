@@ -273,7 +273,7 @@ def test_ranges_and_parts_of_text_agree_with_reading_every_mark(tmp_path, mark, 
     monkeypatch.setattr("hovw_core.index.prose._MOST_PHRASES", 12)
     chance = random.Random(0)
     words = ["tea", "teas,", "(tea)", "steam", "a", "a-b", '"x"', "x", "茶", "[1]", "b\x01?", "and"]
-    # Neighbours among these are one number in 32 bits, or even in 64.
+    # Neighbours among these are one number as floats.
     numbers = [-1, 0, 2.5, 85000001, 85000002, 85000003, 10**17, 10**17 + 1, 1e60, 1e70]
 
     def text(most):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..lettering.lines import Line
 from ..runtime.jit import kernel
 from .layer import Layer
+from .mending import MENDED
 
 # A reading counts in so far as its confidence rises from here to there.
 _DOUBTED, _BELIEVED = 0.68, 0.82
@@ -42,7 +43,7 @@ class Lettering:
     def __init__(self, lines: Sequence[Line], width: int, height: int) -> None:
         lines = [line for line in lines if "box" in line and _weight(line) > 0]
         self._weights = [_weight(line) for line in lines]
-        self._lines = lines
+        self.lines = lines
         self._letters: dict[str, Letters] = {}
         if not lines:
             return
@@ -63,6 +64,8 @@ class Lettering:
         if layer.name not in self._letters:
             shares, lines = np.zeros(len(layer.area)), np.zeros(len(layer.area), np.int64)
             _locate(*layer.edges, self._map, np.array(self.heights), shares, lines)
+            if layer.name == MENDED:  # what passes through the line there is the device
+                shares[shares < _LETTER] = 0
             weights = shares * np.array(self._weights)[lines]
             self._letters[layer.name] = Letters(shares.tolist(), lines.tolist(), weights.tolist())
         return self._letters[layer.name]
@@ -102,11 +105,11 @@ class Lettering:
             return None
         height, (left, top, right, bottom) = self.heights[line], layer.box(roots)
         start, highest, stop, lowest = layer.box(others)
-        is_level = "outline" not in self._lines[line]
+        is_level = "outline" not in self.lines[line]
         towers = is_level and bottom - top > _TOWERING * (lowest - highest)
         if right - left > _WIDEST * height and not towers:
             return None
-        if self._lines[line]["text"] and _is_emblem(layer, roots) and not _is_emblem(layer, others):
+        if self.lines[line]["text"] and _is_emblem(layer, roots) and not _is_emblem(layer, others):
             return "group"
         if not is_level:
             return "initial"

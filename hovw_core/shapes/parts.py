@@ -1,11 +1,14 @@
 """The parts of a mark that are worth comparing on their own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from heapq import heappop, heappush
+from itertools import count
 from typing import Any, NamedTuple
 
 from ..errors import BadRecordError
 from ..lettering.lines import checked_lines
 from ..records.schema import Record, require_stage
+from .emblems import emblems
 from .grouping import groups
 from .layer import BACKGROUND, Box, Layer, Layers
 from .lettering import Lettering
@@ -20,16 +23,28 @@ SILHOUETTE, INSIDE, UNEVEN_FRAME, WORDS = 0.6, 0.9, 0.6, 0.8
 # And so does taking away the words that were read, or else a row that looks like one.
 WORDLESS, ROWLESS = 0.95, 0.85
 LAYERS = {
+    "ink": ("whole", 1.0),
     "ground": ("whole", 0.95),
     "facets": ("whole", 0.8),
     "closed": ("silhouette", 0.58),
     "carved": ("inside", 0.8),
+    "unframed": ("inside", 0.85),
+    "unruled": ("group", 0.92),
+    "mended": ("group", 0.94),
 }
+HOLES = "-holes"  # ends the name of a layer that shows the ink's holes
 OTHER_LAYER = ("colour", 0.75)
 MIN_SALIENCE = 0.4
+# Emblems are sought beside words and among so many shapes. The salience is for one of this share
+# of the mark's mean side.
+CARD = 0.8  # what covers this share of the mark's box is no emblem, but may hold some
+BUSY, EMBLEM, FULL_SIZE = 20, 0.9, 0.45
+EMBLEM_TURN = 0.91  # however small, one waits no longer than this share of its layer's salience
+# A candidate waits as if so much less salient, for each part of another layer in its place.
+REPEATED = 0.8
 STANDS_OUT = 0.85  # the standing that an initial needs, to be a device for being set apart
 # A part is at least this share of the mark's mean side.
-MIN_EXTENT = 0.12
+MIN_EXTENT = 0.11
 # A frame holds this share of its siblings' area, and a ring's inner edge this share of the ring's.
 FRAME_SHARE, RING_SHARE = 0.6, 0.55
 # With more pieces than this, as in a word, filling them in makes no new figure.
@@ -64,32 +79,74 @@ class Part(NamedTuple):
         return sum(map(self.layer.area.__getitem__, self.roots))
 
     @property
+    def is_layer(self) -> bool:
+        """Whether it is all of its layer."""
+        return self.roots is self.layer.children[BACKGROUND]
+
+    @property
     def reversed(self) -> bool:
         """Whether the part is drawn by the absence of ink."""
-        return self.layer.hole[self.roots[0]] != (self.layer.name == "carved")
+        name = self.layer.name
+        return self.layer.hole[self.roots[0]] != (name == "carved" or name.endswith(HOLES))
 
 
 def find_parts(layers: list[Layer], lettering: Lettering) -> list[Part]:
-    """The most salient distinct parts. The first is the whole of the first layer, the ink."""
+    """The most salient distinct parts. The first is the whole of the first layer, the ink.
+
+    Candidates wait in a queue, and each is looked into only when its turn comes.
+    """
     whole = Part(1.0, "whole", layers[0], layers[0].children[BACKGROUND], False)
-    candidates = [*_within(whole, lettering)]
-    for layer in layers[1:]:
-        kind, salience = LAYERS.get(layer.name, OTHER_LAYER)
-        part = Part(salience, kind, layer, layer.children[BACKGROUND], kind == "silhouette")
-        if not _is_fragment(part, lettering):
-            candidates.append(part)
-        candidates += () if part.filled else _within(part, lettering)
-    candidates.sort(key=lambda part: -part.salience)
     left, top, right, bottom = whole.box
-    least = MIN_EXTENT * ((right - left) * (bottom - top)) ** 0.5
+    side = ((right - left) * (bottom - top)) ** 0.5
+    queue: list[tuple[float, int, Part, _Measures | None]] = []
+    arrivals = count()
+
+    def offer(parts: Iterable[Part], first: float = 0.0) -> None:
+        for part in parts:
+            if part.salience >= MIN_SALIENCE:
+                heappush(queue, (-max(part.salience, first), next(arrivals), part, None))
+
+    offer(_within(whole, lettering))
+    offer(map(_whole_of, layers[1:]))
+    if lettering or len(layers[0].area) >= BUSY:
+        for layer in layers:
+            offer(_emblems(layer, lettering, side), EMBLEM_TURN * _whole_of(layer).salience)
     chosen = [(whole, _Measures.of(whole))]
-    for part in candidates:
-        if len(chosen) == MAX_PARTS or part.salience < MIN_SALIENCE:
-            break
-        measures = _Measures.of(part)
-        if measures.extent >= least and not any(measures.like(other) for _, other in chosen):
+    while queue and len(chosen) < MAX_PARTS:
+        rank, _, part, measures = heappop(queue)
+        if measures is None:
+            offer(_within(part, lettering))
+            measures = _Measures.of(part)
+            if measures.extent < MIN_EXTENT * side or (
+                part.is_layer and _is_fragment(part, lettering)
+            ):
+                continue
+        rivals = [(other, its) for other, its in chosen if measures.lies_on(its)]
+        if any(measures.like(its) for _, its in rivals):
+            continue
+        repeats = sum(
+            other.layer is not part.layer and other.filled == part.filled for other, _ in rivals
+        )
+        if repeats and (due := -part.salience * REPEATED**repeats) > rank:
+            heappush(queue, (due, next(arrivals), part, measures))
+        else:
             chosen.append((part, measures))
     return [_with_share(part, lettering) for part, _ in chosen]
+
+
+def _whole_of(layer: Layer) -> Part:
+    kind, salience = LAYERS.get(layer.name.removesuffix(HOLES), OTHER_LAYER)
+    return Part(salience, kind, layer, layer.children[BACKGROUND], kind == "silhouette")
+
+
+def _emblems(layer: Layer, lettering: Lettering, side: float) -> Iterator[Part]:
+    salience = EMBLEM * _whole_of(layer).salience
+    if layer.name != "closed":
+        letters = lettering.letters(layer).weight if lettering else None
+        for roots in emblems(layer, letters, MIN_EXTENT * side, CARD * side * side):
+            left, top, right, bottom = layer.box(roots)
+            size = min(1.0, max(right - left, bottom - top) / (FULL_SIZE * side))
+            yield Part(salience * size**0.15, "group", layer, roots, False)
 
 
 def _is_fragment(part: Part, lettering: Lettering) -> bool:
@@ -101,23 +158,20 @@ def _with_share(part: Part, lettering: Lettering) -> Part:
 
 
 def _within(part: Part, lettering: Lettering) -> Iterator[Part]:
-    """The silhouette of a part, what it frames and its groups, and so on within those."""
+    """The silhouette of a part, what it frames and its groups."""
     layer, salience = part.layer, part.salience
-    if salience < MIN_SALIENCE or part.kind == "initial":
+    if part.filled or part.kind == "initial":
         return
     figure = layer.area[part.roots[0]] * SILHOUETTE_PIECES > part.area
     if figure and any(layer.children[root] for root in part.roots):
         yield Part(salience * SILHOUETTE, "silhouette", layer, part.roots, True)
-    inner = [found for found in _framed(part) if not _is_fragment(found, lettering)]
-    if part.kind != "group":
-        inner += _groups(part, lettering)
+    yield from (found for found in _framed(part) if not _is_fragment(found, lettering))
+    if part.kind != "group" or part.is_layer:
+        yield from _groups(part, lettering)
         if device := lettering.device(layer, part.roots):
-            inner.append(Part(salience * WORDLESS, "group", layer, device, False))
+            yield Part(salience * WORDLESS, "group", layer, device, False)
         elif device := without_row(layer, part.roots):
-            inner.append(Part(salience * ROWLESS, "group", layer, device, False))
-    for found in inner:
-        yield found
-        yield from _within(found, lettering)
+            yield Part(salience * ROWLESS, "group", layer, device, False)
 
 
 def _groups(part: Part, lettering: Lettering) -> Iterator[Part]:
@@ -161,6 +215,10 @@ class _Measures(NamedTuple):
     def of(cls, part: Part) -> "_Measures":
         left, top, right, bottom = box = part.box
         return cls(box, max(right - left, bottom - top), part.length, part.area)
+
+    def lies_on(self, other: "_Measures") -> bool:
+        (a, b, c, d), (e, f, g, h) = self.box, other.box
+        return max(abs(a - e), abs(b - f), abs(c - g), abs(d - h)) < 0.12 * self.extent + 1
 
     def like(self, other: "_Measures") -> bool:
         slack = 0.04 * self.extent + 1

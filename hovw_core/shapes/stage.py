@@ -16,7 +16,9 @@ from .borders import largest_shapes
 from .closure import implied_layers
 from .layer import Layer, Layers
 from .lettering import Lettering
+from .mending import mended
 from .parts import part_fields
+from .strokes import without_stroke
 
 
 @each_page
@@ -39,8 +41,9 @@ def extract_shapes(record: Record, params: ShapeParams, *, known: Layers | None 
             lines = checked_lines(record["lettering"])
             if lines and not any("box" in line for line in lines):
                 lines = lettering_of(contours)  # only to learn where the words are
-        traced = [Layer("ink", shapes), *_other_layers(contours, shapes, params)]
+        ink = Layer("ink", shapes)
         lettering = Lettering([] if params.letters_as_devices else lines, width, height)
+        traced = [ink, *_other_layers(contours, ink, lettering, params)]
         added |= part_fields(traced, lettering)
         if known is not None:
             known |= {layer.name: layer for layer in traced}
@@ -51,9 +54,15 @@ def extract_shapes(record: Record, params: ShapeParams, *, known: Layers | None 
 
 
 def _other_layers(
-    given: Mapping[str, Contours], shapes: list[dict[str, Any]], params: ShapeParams
+    given: Mapping[str, Contours], ink: Layer, lettering: Lettering, params: ShapeParams
 ) -> Iterator[Layer]:
-    implied = {name: Contours.of(mask) for name, mask in implied_layers(given["ink"].mask, shapes)}
+    mask = given["ink"].mask
+    masks = [
+        *implied_layers(mask, ink.entries),
+        *without_stroke(mask, ink),
+        *mended(mask, lettering.lines),
+    ]
+    implied = {name: Contours.of(mask) for name, mask in masks}
     for name, contours in {**implied, **given}.items():
         if name not in ("ink", TONE) and len(contours.measures):
             yield Layer(name, largest_shapes(contours, params.min_area, params.max_shapes)[0])

@@ -29,8 +29,8 @@ ADDED_AT_ONCE = 100
 
 
 @contextmanager
-def serving(index: Path) -> Iterator[tuple[int, psutil.Process]]:
-    command = ["hovw-serve", index, "--port", "0"]
+def serving(*words: str | Path) -> Iterator[tuple[int, psutil.Process]]:
+    command = [*words, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=ENVIRONMENT) as server:
         try:
             address = next(filter(None, (re.search(r":(\d+)/", line) for line in server.stderr)))
@@ -136,7 +136,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         index = shutil.copytree(given.index, Path(scratch, "index"))
         print(json.dumps({"report": report(index, queries, Path(scratch))}), flush=True)
-        with serving(index) as (port, server):
+        with serving("hovw-serve", index) as (port, server):
             print(json.dumps({"search": overhead(index, port, server, queries)}), flush=True)
             print(json.dumps({"load": load(index, port, server, queries, given.requests)}))
 

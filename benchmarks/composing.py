@@ -1,57 +1,44 @@
-"""As many distinct marks as a register has, composed from real drawings.
+"""The marks of a made-up register: names, lettered pictures and devices, from real drawings.
 
-Mark n shows drawing n mod D in a layout that changes with each round through the D drawings, so
-no two of the first 10 D marks share both, and any run of marks has the same mix of layouts.
+Mark n depends on n alone, so a build can stop and go on, and any run of marks has the same mix.
+Pictures are made as masks, and so skip decoding and binarizing.
 """
 
 import hashlib
 import random
+import textwrap
 from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 import cv2
 import numpy as np
-from drawings import lettering
-from icons import non_brand_collections, non_brand_icons
-from PIL import Image
+from icons import brand_names, logo_free_icons, non_brand_collections
+from particulars import Particulars
+from PIL import Image, ImageDraw, ImageFont
+from wording.recombining import Recombiner
 
 from hovw_core.records.runs import encode_layer
+from hovw_core.runtime.atomic import atomic_write
 
 SIDE = 96
-PER_SET = 1800  # the largest sets are mostly weights and styles of the same drawings
-WORDS = 5000
-LAYOUTS = (
-    *("alone", "beside", "stacked", "ring", "badge", "box"),
-    *("words beside", "words below", "ring and words", "badge and words"),
-)
+PER_SET = 4000  # the largest sets are mostly weights and styles of the same drawings
+KINDS = {"name": 0.55, "device and name": 0.24, "lettering": 0.13, "device": 0.08}
+LAYOUTS = {"alone": 5, "beside": 1, "stacked": 1, "ring": 1, "badge": 1, "box": 1}
+FONT_SIZES = (22, 28, 36)
+LONGEST_LINE = 16  # letters
 
 
-def render(package: Path, fonts: Path, count: int, cache: Path) -> None:
-    """Save `count` drawings, no two alike pixel for pixel, and made-up words."""
-    chance = random.Random(0)
-    by_set = {}
-    for icon in non_brand_icons(package, non_brand_collections(package)):
-        by_set.setdefault(icon.collection, []).append(icon)
-    samples = [chance.sample(icons, min(len(icons), PER_SET)) for icons in by_set.values()]
+def render(package: Path, count: int, cache: Path) -> None:
+    """Save up to `count` drawings, none a logo, and no two alike pixel for pixel."""
+    chance, brands = random.Random(0), brand_names(package)
+    sets = (logo_free_icons(package, name, brands) for name in non_brand_collections(package))
+    samples = [chance.sample(icons, min(len(icons), PER_SET)) for icons in sets]
     in_turn = filter(None, chain.from_iterable(zip_longest(*samples)))
-    drawings = list(islice(_distinct_masks(in_turn), count))
-    if len(drawings) < count:
-        raise ValueError(f"the package has only {len(drawings):,} distinct drawings")
-    chance.shuffle(drawings)
-    faces = sorted([*fonts.rglob("DejaVu[Ss]*.ttf"), *fonts.rglob("Liberation*.ttf")])
-    words = []
-    for _ in range(WORDS):
-        picture = lettering(chance, faces)
-        picture.thumbnail((2 * SIDE, SIDE // 2))
-        words.append(_ink(picture))
-    masks = drawings + words
-    np.savez(
-        cache,
-        drawings=count,
-        shapes=[mask.shape for mask in masks],
-        bits=np.concatenate([np.packbits(mask) for mask in masks]),
-    )
+    masks = list(islice(_distinct_masks(in_turn), count))
+    bits = np.concatenate([np.packbits(mask) for mask in masks])
+    with atomic_write(cache) as stream:
+        np.savez(stream, shapes=[mask.shape for mask in masks], bits=bits)
 
 
 def _ink(picture: Image.Image) -> np.ndarray:
@@ -74,51 +61,63 @@ def _distinct_masks(icons) -> Iterator[np.ndarray]:
 
 
 class Composer:
-    def __init__(self, cache: Path) -> None:
+    def __init__(self, cache: Path, fonts: Path, real_names: list[str]) -> None:
         with np.load(cache) as saved:
-            self.drawings, self.bits, shapes = (
-                int(saved["drawings"]),
-                saved["bits"],
-                saved["shapes"],
-            )
+            self.bits, shapes = saved["bits"], saved["shapes"]
         self.shapes = shapes.tolist()
         self.starts = [0, *np.cumsum((shapes.prod(axis=1) + 7) // 8).tolist()]
+        self.names = Recombiner(real_names)
+        self.particulars = Particulars(self.names)
+        families = "DejaVu[Ss]*.ttf", "Liberation*.ttf", "[CNPU]*.otf"  # the last are URW's
+        faces = sorted(path for family in families for path in fonts.rglob(family))
+        self.fonts = [
+            ImageFont.truetype(face, size, layout_engine=ImageFont.Layout.BASIC)
+            for face in faces
+            for size in FONT_SIZES
+        ]
 
-    def piece(self, number: int) -> np.ndarray:
+    def record(self, number: int) -> dict:
+        """A mark without a picture, or a record of the binarize stage."""
+        chance = random.Random(number)
+        (kind,) = chance.choices([*KINDS], KINDS.values())
+        record = {"id": f"mark-{number}", "meta": self.particulars.meta(chance)}
+        if kind != "device":
+            record["meta"]["wording"] = name = self.names.name(chance)
+        if kind == "name":
+            return record
+        if kind == "device":
+            mask = self._device(chance)
+        elif not (mask := self._lettering(name, chance)).any():  # the font has none of it
+            return record
+        elif kind == "device and name":
+            mask = _joined(self._device(chance), mask, chance.random() < 0.6, chance)
+        mask = cv2.copyMakeBorder(mask, 3, 3, 3, 3, cv2.BORDER_CONSTANT)
+        size = [mask.shape[1], mask.shape[0]]
+        colour = "000000" if chance.random() < 0.5 else chance.randbytes(3).hex()
+        head = {"hovw": 1, "stage": "binarize", "preset": "default", "palette": [[f"#{colour}", 1]]}
+        shown = {"size": size, "crop": [0, 0, *size], "layers": [encode_layer("ink", mask)]}
+        return record | head | shown
+
+    def _drawing(self, chance: random.Random) -> np.ndarray:
+        number = chance.randrange(len(self.shapes))
         height, width = self.shapes[number]
         bits = self.bits[self.starts[number] : self.starts[number + 1]]
         return np.unpackbits(bits, count=height * width).reshape(height, width)
 
-    def mask(self, number: int, chance: random.Random) -> np.ndarray:
-        turn, drawing = divmod(number, self.drawings)
-        if turn >= len(LAYOUTS):
-            raise ValueError("too few drawings for so many marks")
-        layout = LAYOUTS[(turn + drawing) % len(LAYOUTS)]
-        mask = self.piece(drawing)
-        if layout.startswith(("ring", "badge", "box")):
-            mask = _framed(mask, layout.split()[0], chance)
+    def _device(self, chance: random.Random) -> np.ndarray:
+        (layout,), mask = chance.choices([*LAYOUTS], LAYOUTS.values()), self._drawing(chance)
         if layout in ("beside", "stacked"):
-            other = self.piece(chance.randrange(self.drawings))
-            mask = _joined(mask, other, layout == "stacked", chance)
-        elif "words" in layout:
-            word = self.piece(self.drawings + chance.randrange(WORDS))
-            mask = _joined(mask, word, layout in ("words below", "ring and words"), chance)
-        return cv2.copyMakeBorder(mask, 3, 3, 3, 3, cv2.BORDER_CONSTANT)
+            return _joined(mask, self._drawing(chance), layout == "stacked", chance)
+        return mask if layout == "alone" else _framed(mask, layout, chance)
 
-    def record(self, number: int) -> dict:
-        """A binarize-stage record, with made-up metadata for the filters to work on."""
-        chance = random.Random(number)
-        mask = self.mask(number, chance)
-        size = [mask.shape[1], mask.shape[0]]
-        meta = {
-            "class": min(45, 1 + int(chance.expovariate(0.12))),
-            "status": chance.choice(("live", "dead")),
-            "filed": f"{chance.randint(1980, 2025)}-{chance.randint(1, 12):02}-"
-            f"{chance.randint(1, 28):02}",
-        }
-        head = {"hovw": 1, "id": f"mark-{number}", "stage": "binarize", "preset": "default"}
-        shown = {"size": size, "crop": [0, 0, *size], "layers": [encode_layer("ink", mask)]}
-        return head | {"meta": meta} | shown
+    def _lettering(self, name: str, chance: random.Random) -> np.ndarray:
+        lines = textwrap.wrap(chance.choice([str, str.upper, str.title])(name), LONGEST_LINE)[:3]
+        font, width = chance.choice(self.fonts), max(map(len, lines))
+        picture = Image.new("L", (font.size * (width + 2), font.size * (2 * len(lines) + 1)), 255)
+        draw = ImageDraw.Draw(picture)
+        for number, line in enumerate(lines):
+            draw.text((picture.width // 2, font.size * (1.5 + 1.2 * number)), line, 0, font, "ms")
+        return _ink(picture)
 
 
 def _joined(first: np.ndarray, second: np.ndarray, below: bool, chance: random.Random):

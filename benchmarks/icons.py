@@ -12,6 +12,12 @@ from PIL import Image
 
 BRAND_CATEGORIES = {"Logos", "Programming", "Flags"}
 BRAND_WORDS = re.compile(r"(^|-)(brands?|logos?|social)(-|$)")
+# Headings under which a set files its logos, and brands of which any set with logos has one.
+BRAND_HEADINGS = re.compile("brand|logo|social|compan", re.IGNORECASE)
+FAMOUS = re.compile(
+    "github|twitter|facebook|youtube|instagram|linkedin|spotify|bitcoin|android|google|firefox"
+    "|^chrome|microsoft|wordpress|orcid"
+)
 
 
 class Icon(NamedTuple):
@@ -56,10 +62,37 @@ def non_brand_collections(package: Path, colour: bool = False) -> list[str]:
 
 def non_brand_icons(package: Path, collections: list[str]) -> Iterator[Icon]:
     """The drawings of `collections`, less those named as, or after, a brand."""
-    brands = {icon.name for icon in read_collection(package, "simple-icons")}
+    brands = brand_names(package)
     for collection in collections:
         for icon in read_collection(package, collection):
-            words = icon.name.split("-")
-            stems = {"".join(words[:count]) for count in range(1, len(words) + 1)}
-            if not BRAND_WORDS.search(icon.name) and not stems & brands:
+            if not BRAND_WORDS.search(icon.name) and not _is_named_after(icon, brands):
                 yield icon
+
+
+def logo_free_icons(package: Path, collection: str, brands: set[str]) -> list[Icon]:
+    """Stricter, for distractors: a logo may be named for a product, or as its brand once was.
+
+    What the set files under brands is left out, and all of it if a famous one is still left.
+    """
+    data = orjson.loads((package / "json" / f"{collection}.json").read_bytes())
+    headings = data.get("categories", {}).items()
+    filed = {
+        name for heading, names in headings if BRAND_HEADINGS.search(heading) for name in names
+    }
+    icons = [
+        icon
+        for icon in read_collection(package, collection)
+        if icon.name not in filed and not BRAND_WORDS.search(icon.name)
+    ]
+    if any(FAMOUS.search(icon.name) for icon in icons):
+        return []
+    return [icon for icon in icons if not _is_named_after(icon, brands)]
+
+
+def brand_names(package: Path) -> set[str]:
+    return {icon.name for icon in read_collection(package, "simple-icons")}
+
+
+def _is_named_after(icon: Icon, brands: set[str]) -> bool:
+    words = icon.name.split("-")
+    return any("".join(words[:count]) in brands for count in range(1, len(words) + 1))

@@ -1,39 +1,38 @@
-"""A million marks: build time, size, query time, recall, start-up and the cost of an update.
+"""A register of a million marks: its build, size, recall, query times, start-up and updates.
 
-    python benchmarks/scale.py render WORK ICONIFY_PACKAGE
-    python benchmarks/scale.py build WORK DATA
+    python benchmarks/scale.py build WORK DATA ICONIFY_PACKAGE
     python benchmarks/scale.py measure WORK DATA
 
-DATA holds brands/register, brands/queries and brands/pairs.tsv. Each step keeps its figures in
-WORK/figures.json. `build` goes on where it was interrupted. Measure on an idle machine.
+DATA's brands, oppositions and names are mixed with the made-up marks of composing.py. Each step
+keeps its figures in WORK/figures.json. `build` goes on where it was interrupted. Measure on an
+idle machine.
 """
 
 import random
 import shutil
-import sqlite3
-import sys
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 import click
 import numpy as np
 import orjson
-from composing import Composer
-from composing import render as render_drawings
+from composing import Composer, render
+from questions import HITS, Question, exhaustive_finds, questions, real_marks, shortlist_finds
 from timing import cost_of, median_cost, median_ms
+from wording.disputes import real_names
 
-from hovw_core import Index, SearchOptions
-from hovw_core.evaluation.pairs import Pairs
-from hovw_core.evaluation.run import Run
-from hovw_core.evaluation.scoring import evaluate
-from hovw_core.index import reader
-from hovw_core.records.jsonl import dumps, read_objects
+from hovw_core import Index
+from hovw_core.index.reader import Reader
+from hovw_core.records.jsonl import dumps
 
 FOLDER = click.Path(exists=True, resolve_path=True, path_type=Path)
-FILTERS = ("status=live", "class=9", "class=44", "filed>=2020")
-STEPS = ("size", "recall", "queries", "peer", "start", "update", "shortlist")
+FILTERS = (
+    *("status=live", "classes=9", "classes=44", "classes=35..42", "filed>=2000"),
+    *("filed=2020-03", "owner~gmbh", "goods~coffee", "goods~computer software"),
+)
+STEPS = ("size", "recall", "queries", "filters", "peer", "start", "update", "shortlist")
+MARKS_A_DRAWING = 20
 
 
 def keep(work: Path, name: str, value) -> None:
@@ -54,102 +53,100 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("work", type=click.Path(path_type=Path))
-@click.argument("package", type=FOLDER)
-@click.option("--drawings", default=110_000, show_default=True)
-@click.option("--fonts", type=FOLDER, default="/usr/share/fonts/truetype", show_default=True)
-def render(work: Path, package: Path, drawings: int, fonts: Path) -> None:
-    """Render the distinct drawings, once."""
-    work.mkdir(parents=True, exist_ok=True)
-    render_drawings(package, fonts, drawings, work / "drawings.npz")
-
-
-@main.command()
-@click.argument("work", type=FOLDER)
+@click.argument("work", type=click.Path(resolve_path=True, path_type=Path))
 @click.argument("data", type=FOLDER)
-@click.option("--marks", default=1_000_000, show_default=True)
-def build(work: Path, data: Path, marks: int) -> None:
-    """Build a hundredth and a tenth of the marks, then add the brands and the rest."""
-    composer, index = Composer(work / "drawings.npz"), work / "large.idx"
+@click.argument("package", type=FOLDER)
+@click.option("--marks", default=1_000_000, show_default=True, help="Real ones included.")
+@click.option("--fonts", type=FOLDER, default="/usr/share/fonts", show_default=True)
+@click.option("--jobs", type=int, help="Workers; by default one for each core.")
+def build(work: Path, data: Path, package: Path, marks: int, fonts: Path, jobs: int | None) -> None:
+    """Index the real marks, then a tenth of the made-up ones, and then the rest."""
+    work.mkdir(parents=True, exist_ok=True)
+    drawings, index = work / "drawings.npz", work / "register.idx"
+    if not drawings.exists():
+        render(package, marks // MARKS_A_DRAWING, drawings)
+    options = ("--jobs", jobs) if jobs else ()
+    if "build, real marks" not in figures(work):
+        lines = map(dumps, real_marks(data, most_names=marks // 10))
+        cost = cost_of("hovw-index", "build", index, "--no-thumbnails", *options, lines=lines)
+        keep(work, "build, real marks", cost._asdict() | {"marks": _progress(index)[0]})
+    composer = Composer(drawings, fonts, real_names(data))
+    keep(work, "distinct drawings", len(composer.shapes))
+    wanted = marks - figures(work)["build, real marks"]["marks"]
+    for name, stop in (("a tenth", wanted // 10), ("the rest", wanted)):
+        if numbers := range(_progress(index)[1], stop):
+            lines = (dumps(composer.record(number)) for number in numbers)
+            cost = cost_of("hovw-index", "add", index, "--skip-bad", *options, lines=lines)
+            each = round(1000 * cost.cpu_seconds / len(numbers), 3)
+            keep(work, f"build, {name}", cost._asdict() | {"marks": len(numbers), "CPU ms": each})
+    cost_of("hovw-index", "add", index)  # A run that was killed may have left files to merge.
 
-    def lines(start: int, stop: int) -> Iterator[bytes]:
-        return (dumps(composer.record(number)) for number in range(start, stop))
 
-    cost_of("hovw-index", "build", work / "warm-up.idx", lines=lines(0, 20))
-    for name, count in (("hundredth", marks // 100), ("tenth", marks // 10)):
-        if f"build {name}" not in figures(work):
-            shutil.rmtree(index, ignore_errors=True)
-            cost = cost_of("hovw-index", "build", index, "--no-thumbnails", lines=lines(0, count))
-            each = {"marks": count, "ms_a_mark": round(1000 * cost.cpu_seconds / count, 3)}
-            keep(work, f"build {name}", cost._asdict() | each)
-    small, large = (figures(work)[f"build {name}"]["ms_a_mark"] for name in ("hundredth", "tenth"))
-    keep(work, "time a mark, tenth / hundredth", round(large / small, 3))
-
-    # The brands go in before most marks, so that they end up in the same inverted files.
-    cost_of("hovw-index", "add", index, data / "brands" / "register")
-    with reader.Reader(index) as opened, opened.snapshot(searchable=False) as snapshot:
-        done = 1 + max(
-            int(name[5:]) for name in snapshot.ids(snapshot.keys()) if name[:5] == "mark-"
-        )
-    cost = cost_of("hovw-index", "add", index, "--skip-bad", lines=lines(done, marks))
-    if done < marks:
-        keep(work, "build rest", cost._asdict() | {"marks": marks - done})
+def _progress(index: Path) -> tuple[int, int]:
+    """The count of marks, and the number of the next made-up one."""
+    with Reader(index) as opened, opened.snapshot(searchable=False) as snapshot:
+        (last,) = snapshot.ids(snapshot.keys()[-1:])
+        return snapshot.count, int(last[5:]) + 1 if last.startswith("mark-") else 0
 
 
 @main.command()
 @click.argument("work", type=FOLDER)
 @click.argument("data", type=FOLDER)
 @click.option("--only", type=click.Choice(STEPS), multiple=True, help="Run just these steps.")
-@click.option("--sample", default=20, show_default=True, help="Queries to rank exhaustively.")
-def measure(work: Path, data: Path, only: tuple[str, ...], sample: int) -> None:
+@click.option("--sample", default=200, show_default=True, help="Queries to rank exhaustively.")
+@click.option("--most", type=int, help="Ask only so many queries of each kind.")
+def measure(work: Path, data: Path, only: tuple[str, ...], sample: int, most: int | None) -> None:
     """Measure the index that `build` left."""
-    bench = Measurements(work, data / "brands", sample)
+    asked = questions(data)
+    for each in asked.values():
+        random.Random(0).shuffle(each)
+    bench = Measurements(work, {kind: each[:most] for kind, each in asked.items()}, sample)
     for step in only or STEPS:
         getattr(bench, step)()
 
 
 class Measurements:
-    def __init__(self, work: Path, brands: Path, sample: int) -> None:
-        self.work, self.brands, self.sample = work, brands, sample
+    def __init__(self, work: Path, asked: dict[str, list[Question]], sample: int) -> None:
+        self.work, self.asked, self.sample = work, asked, sample
         self.keep = partial(keep, work)
-        self.large, self.small = work / "large.idx", work / "brands.idx"
-        self.images = sorted((brands / "queries").rglob("*.png"))
-        random.Random(0).shuffle(self.images)
-        cost_of("hovw-index", "build", self.small, "--no-thumbnails", brands / "register")
-        with Index(self.large) as index:
-            self.marks = len(index)
+        self.index = work / "register.idx"
+        self.images = [question.image for question in asked["brands"]]
+        self.marks = _progress(self.index)[0]
 
     def size(self) -> None:
-        (path,) = self.large.glob("*.sqlite")
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
-            query = "SELECT count(DISTINCT checksum) FROM channel_0"
-            (distinct,) = database.execute(query).fetchone()
-        self.keep("marks", {"all": self.marks, "with distinct signatures": distinct})
-        total = sum(file.stat().st_size for file in self.large.iterdir())
-        self.keep("bytes a mark", total // self.marks)
+        total = sum(file.stat().st_size for file in self.index.iterdir())
+        self.keep("size", {"marks": self.marks, "bytes a mark": total // self.marks})
 
     def recall(self) -> None:
-        for index in (self.small, self.large):
-            hits = self.work / "hits.jsonl"
-            cost = cost_of("hovw-search", index, self.brands / "queries", "-j1", "-o", hits)
-            run = Run.from_hits(hit for _, hit in read_objects(hits))
-            scores = evaluate(run, Pairs.read(self.brands / "pairs.tsv"))
-            recall = {name: round(scores[name], 3) for name in ("R@1", "R@10")}
-            self.keep(f"brand queries in {index.name}, one process", cost._asdict() | recall)
+        with Index(self.index) as index:
+            for kind, asked in self.asked.items():
+                right = [
+                    [hit["id"] in question.right for hit in question.hits(index)]
+                    for question in asked
+                ]
+                shares = {f"R@{k}": _share(any(row[:k]) for row in right) for k in (1, HITS)}
+                self.keep(f"recall, {kind}", shares | {"queries": len(asked)})
 
     def queries(self) -> None:
-        for folder in (self.small, self.large):
-            with Index(folder) as index:
-                median_ms(index.search, self.images[-200:])
-                self.keep(f"query ms in {folder.name}", median_ms(index.search, self.images[:200]))
-        with Index(self.large) as index:
-            index.search(self.images[0])
+        with Index(self.index) as index:
+            for kind, asked in self.asked.items():
+                ask = partial(Question.hits, index=index)
+                median_ms(ask, asked[-100:])
+                self.keep(f"warm query ms, {kind}", median_ms(ask, asked[:200]))
+
+    def filters(self) -> None:
+        """Each condition is new to an index that has answered queries without one."""
+        asked = self.asked["oppositions"]
+        with Index(self.index) as index:
+            ask = partial(Question.hits, index=index)
+            median_ms(ask, asked)
+            typical = sorted(asked[:15], key=lambda one: median_ms(ask, [one] * 3))[:8][-1]
+            plain = median_ms(ask, [typical] * 9)
             for condition in FILTERS:
-                search = partial(index.search, options=SearchOptions(where=condition))
-                first, later = (
-                    median_ms(search, some) for some in (self.images[:1], self.images[1:40])
-                )
-                self.keep(f"query ms where {condition}", {"first": first, "later": later})
+                filtered = partial(ask, where=condition)
+                first, later = (median_ms(filtered, [typical] * count) for count in (1, 5))
+                times = {"first": first, "later": later, "unfiltered": plain}
+                self.keep(f"ms where {condition}", times | {"ratio": round(first / plain, 1)})
 
     def peer(self) -> None:
         """DINOv2-small, then exact search; the time of that does not depend on the values."""
@@ -175,34 +172,34 @@ class Measurements:
         self.keep("query ms, DINOv2-small and exact faiss", times)
 
     def start(self) -> None:
-        self.keep(
-            "import sklearn.cluster", median_cost(sys.executable, "-c", "import sklearn.cluster")
-        )
-        for index in (self.small, self.large):
-            self.keep(
-                f"one process in {index.name}", median_cost("hovw-search", index, self.images[0])
-            )
-        cache = self.work / "compiled"
-        shutil.rmtree(cache, ignore_errors=True)
-        command = ("env", f"NUMBA_CACHE_DIR={cache}", "hovw-search", self.small, self.images[0])
-        self.keep("first run, with compilation", cost_of(*command))
+        images, search = self.images[:200], ("hovw-search", self.index)
+        self.keep("one process", median_cost(*search, images[0], runs=3))
+        self.keep(f"{len(images)} queries in one process", cost_of(*search, "-j1", *images))
 
     def update(self) -> None:
         images, empty = self.images[:1000], self.work / "empty.idx"
         shutil.rmtree(empty, ignore_errors=True)
         cost_of("hovw-index", "build", empty, "--no-thumbnails")
-        for index in (empty, self.large):
-            self.keep(f"add 1,000 to {index.name}", cost_of("hovw-index", "add", index, *images))
-        cost_of("hovw-index", "remove", self.large, *images)
+        try:
+            for index in (empty, self.index):
+                cost = cost_of("hovw-index", "add", index, *images)
+                self.keep(f"add {len(images):,} to {index.name}", cost)
+        finally:
+            cost_of("hovw-index", "remove", "--skip-bad", self.index, *images)
 
     def shortlist(self) -> None:
-        images, kept = self.images[: self.sample], 0
-        with Index(self.large) as index:
-            for image, (_, best) in zip(
-                images, index.search_many(images, SearchOptions(1, exhaustive=True)), strict=True
-            ):
-                kept += best[0]["id"] in [hit["id"] for hit in index.search(image)]
-        self.keep("exhaustive first hits kept", {"kept": kept, "of": len(images)})
+        """Three pictures alone to each picture with a name."""
+        named = self.asked["oppositions"][: self.sample // 4]
+        asked = named + self.asked["brands"][: self.sample - len(named)]
+        with Reader(self.index) as opened, opened.snapshot() as snapshot:
+            quick, whole = (finds(snapshot, asked) for finds in (shortlist_finds, exhaustive_finds))
+        lost = [each.image.name for each, a, b in zip(asked, quick, whole, strict=True) if b > a]
+        shares = {"shortlist": _share(quick), "exhaustive": _share(whole)}
+        self.keep(f"R@{HITS} of {len(asked)} queries", shares | {"lost": lost})
+
+
+def _share(successes: Iterable[bool]) -> float:
+    return round(float(np.mean([*successes])), 3)
 
 
 if __name__ == "__main__":

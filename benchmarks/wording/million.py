@@ -6,7 +6,6 @@ The register is filled up with recombined words and syllables of the real names.
 """
 
 import random
-import re
 import time
 from pathlib import Path
 
@@ -15,30 +14,13 @@ import numpy as np
 from disputes import table
 from rapidfuzz import process
 from rapidfuzz.distance import JaroWinkler
+from recombining import Recombiner
 
 from hovw_core import Index
 from hovw_core.channels.wording.descriptor import pack
 from hovw_core.channels.wording.scoring import distances
 
 HITS = 10
-SYLLABLE = re.compile(
-    r"[^aeiouy]*[aeiouy]+(?:[^aeiouy]*$|[^aeiouy](?=[^aeiouy]))?|.+", re.IGNORECASE
-)
-
-
-def recombined(real: list[str], count: int) -> list[str]:
-    """Names as long as real ones, of real words and of words with another's ending."""
-    chance = random.Random(0)
-    words = [word for name in real for word in name.split()]
-
-    def word(whole: bool) -> str:
-        if whole:
-            return chance.choice(words)
-        head, tail = (SYLLABLE.findall(chance.choice(words)) for _ in range(2))
-        return "".join(head[: chance.randint(1, len(head))] + tail[chance.randrange(len(tail)) :])
-
-    lengths = (len(chance.choice(real).split()) for _ in range(count))
-    return [" ".join(word(n > 1 and chance.random() < 0.7) for _ in range(n)) for n in lengths]
 
 
 def timed(function, *arguments, **named):
@@ -52,7 +34,8 @@ def timed(function, *arguments, **named):
 @click.option("--size", default=1_000_000, show_default=True)
 def main(data: Path, work: Path, size: int) -> None:
     real, asked = (dict(table(data / f"names/{file}.tsv")) for file in ("register", "queries"))
-    names = [*real.values(), *recombined([*real.values()], size - len(real))]
+    maker, chance = Recombiner([*real.values()]), random.Random(0)
+    names = [*real.values(), *(maker.name(chance) for _ in range(size - len(real)))]
     if not (folder := work / "names.idx").exists():
         marks = ({"id": f"m{n}", "meta": {"wording": name}} for n, name in enumerate(names))
         Index.build(folder, marks).close()

@@ -1,0 +1,108 @@
+"""The real marks that scale.py mixes into its register, and the queries whose answers they are."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+from wording.disputes import table
+
+from hovw_core import Hit, ImageSource, Index, SearchOptions
+from hovw_core.index.snapshot import Snapshot, in_batches
+from hovw_core.indexing.describer import Describer
+from hovw_core.search.finder import Finder, Query, in_order
+from hovw_core.search.fused import FusedRanker
+from hovw_core.search.scoring import Candidates
+from hovw_core.search.searcher import with_wording
+
+HITS = 10
+BATCH, MEASURED = 4000, 200 + 10 * HITS  # as in an exhaustive search
+
+
+class Question(NamedTuple):
+    image: Path | None
+    wording: str | None
+    right: set[str]  # ids
+
+    def hits(self, index: Index, **options) -> list[Hit]:
+        return index.search(self.image, wording=self.wording, k=HITS, **options)
+
+
+def real_marks(data: Path, most_names: int) -> Iterator[dict]:
+    """Records of the three registers. A small trial keeps some names, and all the disputed."""
+    wording = dict(table(data / "oppositions/wording.tsv"))
+    for kind in ("brands", "oppositions"):
+        for path in sorted((data / kind / "register").iterdir()):
+            meta = {"meta": {"wording": wording[path.name]}} if wording.get(path.name) else {}
+            yield ImageSource(
+                f"{kind}/register/{path.name}", str(path), fields=meta
+            ).source_record()
+    disputed = {mark for _, mark in table(data / "names/pairs.tsv")}
+    for number, (mark, name) in enumerate(table(data / "names/register.tsv")):
+        if number < most_names or mark in disputed:
+            yield {"id": mark, "meta": {"wording": name}}
+
+
+def questions(data: Path) -> dict[str, list[Question]]:
+    """Brands are pictures alone, oppositions a picture with its name, and names have no picture."""
+    wording, asked = dict(table(data / "oppositions/wording.tsv")), {}
+    for kind in ("brands", "oppositions"):
+        asked[kind] = [
+            Question(data / kind / query, wording.get(Path(query).name) or None, {f"{kind}/{mark}"})
+            for query, mark, *_ in table(data / kind / "pairs.tsv")
+        ]
+    register, names = (dict(table(data / f"names/{file}.tsv")) for file in ("register", "queries"))
+    same = defaultdict(set)
+    for mark, name in register.items():
+        same[name.casefold()].add(mark)
+    asked["names"] = [
+        Question(None, names[query], same[register[mark].casefold()])
+        for query, mark in table(data / "names/pairs.tsv")
+    ]
+    return asked
+
+
+def shortlist_finds(snapshot: Snapshot, asked: list[Question]) -> list[bool]:
+    finder = Finder(snapshot)
+    best = (finder.nearest(query, None, HITS).keys for query in _queries(snapshot, asked))
+    return [_has_right(snapshot, *each) for each in zip(asked, best, strict=True)]
+
+
+def exhaustive_finds(snapshot: Snapshot, asked: list[Question]) -> list[bool]:
+    """Whether --exhaustive has a right answer among its hits.
+
+    Each batch of marks is read once for all queries. The batches of real marks come first, so a
+    query whose right answer has dropped out by then, or later, is asked no more.
+    """
+    finder, queries = Finder(snapshot), _queries(snapshot, asked)
+    last_right = max(snapshot.key_of(mark) or 0 for question in asked for mark in question.right)
+    best = {number: (np.empty(0, np.int64), np.empty(0)) for number in range(len(asked))}
+    for keys in tqdm([*in_batches(snapshot.keys(), BATCH)], "exhaustive", disable=None):
+        candidates = Candidates(snapshot, keys)
+        for number, kept in [*best.items()]:
+            found = finder.scored(queries[number], candidates, MEASURED)
+            joined = in_order(*map(np.append, kept, found[:2]))
+            best[number] = joined.keys[:HITS], joined.distances[:HITS]
+            if keys[-1] >= last_right and not _has_right(snapshot, asked[number], joined.keys):
+                del best[number]
+    return [number in best for number in range(len(asked))]
+
+
+def _queries(snapshot: Snapshot, asked: list[Question]) -> list[Query]:
+    describer = Describer.for_queries(snapshot)
+    channels, aim = FusedRanker(snapshot).channels(SearchOptions())
+    entries = (
+        with_wording(
+            snapshot,
+            describer.entry(ImageSource.from_path(question.image)),
+            SearchOptions(wording=question.wording),
+        )
+        for question in asked
+    )
+    return [Query(entry.descriptors, channels, aim) for entry in entries]
+
+
+def _has_right(snapshot: Snapshot, question: Question, keys: np.ndarray) -> bool:
+    return not question.right.isdisjoint(snapshot.ids(keys[:HITS]))

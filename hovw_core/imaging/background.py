@@ -32,13 +32,19 @@ def edge_samples(pixels: Pixels, inset: int = 0) -> Pixels:
     return samples.reshape(len(samples), -1)
 
 
+def plain_colour(edge: Pixels) -> Colour | None:
+    """The colour of these samples, if they have just one."""
+    first = edge[0]
+    return tuple(first.tolist()) if edge.tobytes() == first.tobytes() * len(edge) else None
+
+
 def find_background(pixels: Pixels, polarity: str) -> Background:
     """The background's colour. With `polarity` "dark" it is the lighter candidate."""
     edge = edge_samples(pixels)
     if polarity != "auto":
         return _forced_background(pixels, edge, light=polarity == "dark")
-    if (edge == edge[0]).all():
-        return Background(tuple(edge[0].tolist()))
+    if plain := plain_colour(edge):
+        return Background(plain)
     lightness = edge.min(axis=1)
     is_light = lightness >= lightness.max() - SAME_COLOUR
     common = _describe(edge, _median(edge))
@@ -139,9 +145,10 @@ def frame_depth(pixels: Pixels) -> int:
 def _ruled_sides(pixels: Pixels, within: int, depth: int) -> tuple[int, float]:
     """The sides with a dark line `within` pixels of the edge, and the share of paper at `depth`."""
     plane = pixels if pixels.ndim == 2 else pixels[..., 1]
-    bands = (plane[:within], plane[-within:], plane.T[:within], plane.T[-within:])
+    columns, rows = plane[:, :: 1 + plane.shape[1] // 16].T, plane[:: 1 + len(plane) // 16]
+    bands = (columns[:, :within], columns[:, -within:], rows[:, :within], rows[:, -within:])
     # Of 16 places along each side, the third lightest: most of a ruled side is darker still.
-    levels = [sorted(b[:, :: 1 + b.shape[1] // 16].min(axis=0).tolist())[-3] for b in bands]
+    levels = [sorted(band.min(axis=1).tolist())[-3] for band in bands]
     if min(levels) >= 255 - 2 * SAME_COLOUR:
         return 0, 0
     inner = edge_samples(plane, depth)

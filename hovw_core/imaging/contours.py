@@ -1,5 +1,6 @@
 """A mask's borders with their nesting, by Suzuki and Abe's border following."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import cv2
@@ -18,15 +19,25 @@ MAX_LAYERS = 8
 BEGIN, END, PARENT, HOLE, AREA, LEFT, TOP, RIGHT, BOTTOM, RISE, RUN, NESTED = range(12)
 
 
+class Borders(NamedTuple):
+    """What OpenCV traces."""
+
+    points: Sequence[NDArray[Any]]  # the corners of each border
+    links: NDArray[Any]
+
+    @classmethod
+    def of(cls, mask: NDArray[np.uint8]) -> "Borders":
+        return cls(*cv2.findContours(mask, cv2.RETR_TREE, cv2.CHAIN_APPROX_SIMPLE))
+
+
 class Contours(NamedTuple):
     mask: NDArray[np.uint8]
     corners: NDArray[np.int32]  # (P, 2) x, y of every border's corners, end to end
     measures: NDArray[np.int64]  # a row for each border
 
     @classmethod
-    def of(cls, mask: NDArray[np.uint8]) -> "Contours":
-        # RETR_TREE slows down quadratically on thousands of specks; callers despeckle first.
-        borders, links = cv2.findContours(mask, cv2.RETR_TREE, cv2.CHAIN_APPROX_SIMPLE)
+    def of(cls, mask: NDArray[np.uint8], traced: Borders | None = None) -> "Contours":
+        borders, links = traced or Borders.of(mask)
         measures = np.zeros((len(borders), NESTED + 1), np.int64)
         if not borders:
             return cls(mask, np.zeros((0, 2), np.int32), measures)
@@ -50,7 +61,9 @@ def trace_layers(record: Record) -> dict[str, Contours]:
         if mask.shape != masks["ink"].shape or not isinstance(name, str) or name in masks:
             raise BadRecordError("each layer needs a name of its own, and the size of the ink")
         masks[name] = mask
-    return {name: Contours.of(mask) for name, mask in masks.items()}
+    # A layer that never left this process may have been traced when it was made.
+    traced = {"ink": known} if isinstance(known := layers[0].get("borders"), Borders) else {}
+    return {name: Contours.of(mask, traced.get(name)) for name, mask in masks.items()}
 
 
 @kernel

@@ -6,8 +6,16 @@ from typing import NamedTuple
 import cv2
 
 from ..errors import BlankImageError
-from .background import Background, edge_samples, find_background, frame_depth, share_of
+from .background import (
+    Background,
+    edge_samples,
+    find_background,
+    frame_depth,
+    plain_colour,
+    share_of,
+)
 from .checkerboard import without_checkerboard
+from .contours import Borders
 from .lighting import even_out, even_out_sheet
 from .pale import deepen_pale_pieces
 from .params import BinarizeParams, Box
@@ -34,6 +42,7 @@ class Ink(NamedTuple):
     background: Colour
     contrast: Pixels  # (h, w) the largest channel difference from the background
     mask: Pixels  # (h, w) 1 for ink
+    borders: Borders  # of the mask
     crop: Box  # what these cover in the original; the margin may reach past its edges
     notes: tuple[str, ...] = ()
 
@@ -51,9 +60,14 @@ def find_ink(picture: Picture, params: BinarizeParams) -> Ink:
     backdrop = None
     if params.polarity == "auto":
         backdrop = _backdrop_of_region(picture, pixels) if params.region else picture.backdrop
-    if params.polarity == "auto" and not backdrop and (ink := _ink_in_scene(pixels)):
-        return _moved(ink, x, y)
-    ink = _ink_within(pixels, frame_depth(pixels), backdrop, params.polarity)
+    ground = backdrop
+    if params.polarity == "auto" and not backdrop:
+        edge = edge_samples(pixels)
+        ground = plain_colour(edge)
+        if not ground and (ink := _ink_in_scene(pixels, edge)):
+            return _moved(ink, x, y)
+    trim = frame_depth(pixels)
+    ink = _ink_within(pixels, trim, backdrop if trim else ground, params.polarity)
     ink = ink or _ink_within(pixels, 0, backdrop, params.polarity)
     if ink is None:
         raise BlankImageError(
@@ -69,11 +83,8 @@ def find_ink(picture: Picture, params: BinarizeParams) -> Ink:
     return _moved(ink, x, y)
 
 
-def _ink_in_scene(pixels: Pixels) -> Ink | None:
+def _ink_in_scene(pixels: Pixels, edge: Pixels) -> Ink | None:
     """The ink, if it lies on a checkerboard, or on a sheet in a photograph."""
-    edge = edge_samples(pixels)
-    if (edge == edge[0]).all():
-        return None
     if board := without_checkerboard(pixels, edge):
         return _ink_on(board[0], Background((board[1],) * edge.shape[1]))
     if not (sheet := find_sheet(pixels, edge)):
@@ -199,12 +210,15 @@ def _ink_in(original: Pixels, background: Background, box: Box) -> Ink | None:
     if peak <= 1.5 * floor:
         return None
     mask = cut_ink(contrast, peak, floor, line_floor, zoom)
-    if (shading := find_shading(mask)) is not None:
+    borders = Borders.of(mask)
+    if (shading := find_shading(mask, borders.points)) is not None:
         mask |= shading
+        borders = Borders.of(mask)
         pixels = cv2.copyTo(cv2.GaussianBlur(pixels, (0, 0), 2.5), shading, pixels.copy())
         contrast = difference(pixels, background.colour)
-    remove_specks(mask, contrast, zoom)
-    return Ink(pixels, background.colour, contrast, mask, crop) if cv2.hasNonZero(mask) else None
+    if remove_specks(mask, borders.points, contrast, zoom):
+        borders = Borders.of(mask)
+    return Ink(pixels, background.colour, contrast, mask, borders, crop) if borders.points else None
 
 
 def _to_working_size(original: Pixels, colour: Colour, box: Box) -> tuple[Pixels, Box, float]:

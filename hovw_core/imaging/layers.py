@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from .picture import Pixels, difference, greatest_channel
+from .picture import Pixels, difference, greatest_channel, steps_in
 from .threshold import above, square
 
 TONE = "tone"
@@ -18,7 +18,8 @@ COLOUR_GAP = 30
 GROUND_SHARE = 0.8
 # A step this high between neighbouring pixels is a border between inks, not shading.
 SEAM_STEP = 14
-_SAMPLE = np.s_[::3, ::3]
+_STRIDE = 3
+_SAMPLE = np.s_[::_STRIDE, ::_STRIDE]
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
@@ -80,7 +81,9 @@ def _differs(layer: Pixels, ink: int) -> bool:
 
 def _colours(pixels: Pixels, where: Pixels) -> NDArray[np.float32]:
     """A regular sample of the colours under `where`, (n, channels)."""
-    return np.atleast_3d(pixels)[_SAMPLE][where[_SAMPLE] > 0].astype(np.float32)
+    rows, columns = np.divmod(np.flatnonzero(where[_SAMPLE] > 0), where[_SAMPLE].shape[1])
+    places = _STRIDE * (rows * where.shape[1] + columns)
+    return np.asarray(pixels.reshape(where.size, -1).take(places, axis=0), np.float32)
 
 
 def _ground(pixels: Pixels, mask: Pixels, core: Pixels) -> Pixels | None:
@@ -105,7 +108,7 @@ def _halves(pixels: Pixels, mask: Pixels) -> list[Pixels]:
     sample = _colours(pixels, core)
     if len(sample) < 16:
         return []
-    spread = sample - sample.mean(axis=0)
+    spread = sample - np.ones(len(sample), np.float32) @ sample / len(sample)
     variances, axes = np.linalg.eigh(spread.T @ spread / len(sample))
     direction = axes[:, -1] * np.sign(axes[np.abs(axes[:, -1]).argmax(), -1])
     values = np.sort(sample @ direction).astype(np.float64)
@@ -117,17 +120,26 @@ def _halves(pixels: Pixels, mask: Pixels) -> list[Pixels]:
     # An even gradient has 0.75 of its variance between its halves; flat inks have more.
     if high[best] - low[best] < COLOUR_GAP or between[best] < 0.78 * variances[-1]:
         return []
-    offset = 128.0 - (low[best] + high[best]) / 2
-    upper = (cv2.transform(pixels, np.append(direction, offset)[None]) >= 128).view(np.uint8)
+    upper = _beyond(pixels, direction.tolist(), float(low[best] + high[best]) / 2)
     return [_solid(mask & half, core) for half in (upper, upper ^ 1)]
+
+
+def _beyond(pixels: Pixels, direction: list[float], cut: float) -> Pixels:
+    """1 where a colour lies past `cut` along `direction`. cv2.transform is much slower."""
+    if pixels.ndim == 2:
+        return above(pixels, cut)
+    red, green, blue = cv2.split(pixels)
+    partial = cv2.addWeighted(red, direction[0], green, direction[1], 0, dtype=cv2.CV_16S)
+    return above(cv2.addWeighted(partial, 1, blue, direction[2], 128 - cut, dtype=cv2.CV_8U), 127)
 
 
 def _seams(pixels: Pixels, mask: Pixels) -> Pixels:
     """Where the colour changes abruptly inside `mask`, carried through to its edge."""
-    steps = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, _CROSS)
-    steps = difference(steps, (0,) * np.atleast_3d(pixels).shape[2])
-    abrupt = (steps > SEAM_STEP).view(np.uint8)
-    inner = cv2.bitwise_and(abrupt, cv2.erode(mask, square(7)))
+    deep = cv2.erode(mask, square(7))
+    if not cv2.hasNonZero(deep):
+        return deep
+    abrupt = above(steps_in(pixels, _CROSS), SEAM_STEP)
+    inner = cv2.bitwise_and(abrupt, deep)
     return cv2.bitwise_and(abrupt, cv2.dilate(inner, square(7)))
 
 

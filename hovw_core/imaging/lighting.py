@@ -10,7 +10,9 @@ from .sheet import Sheet
 from .threshold import square
 
 _GRID = 64  # the light is modelled on a square of this many cells a side
+_NEIGHBOURS = (np.arange(_GRID)[:, None] + np.arange(-7, 8)).clip(0, _GRID - 1)
 _MAX_SIDE = 3072
+_SETTLED = 1.0  # levels
 
 
 def even_out(pixels: Pixels) -> Pixels | None:
@@ -62,7 +64,7 @@ def _cells(pixels: Pixels) -> Pixels:
 
 
 def _under_even_light(pixels: Pixels, cells: Pixels, light: Pixels) -> Pixels:
-    typical = np.median(light, axis=(0, 1))
+    typical = np.sort(light.reshape(_GRID**2, -1)[::5], axis=0)[_GRID**2 // 10]
     size = pixels.shape[1], pixels.shape[0]
     field = cv2.resize(light.clip(1, 255).round().astype(np.uint8), size)
     # Light multiplies: on paper, the ink's contrast falls with it.
@@ -75,8 +77,7 @@ def _under_even_light(pixels: Pixels, cells: Pixels, light: Pixels) -> Pixels:
 def _light_from_edge(cells: Pixels) -> Pixels | None:
     """A first guess at the background under every cell, if the edge is smooth."""
     sides = np.stack([cells[0], cells[-1], cells[:, 0], cells[:, -1]])
-    padded = np.pad(sides, ((0, 0), (7, 7), (0, 0)), mode="edge")
-    smooth = np.median(np.lib.stride_tricks.sliding_window_view(padded, 15, axis=1), axis=-1)
+    smooth = np.sort(sides[:, _NEIGHBOURS], axis=2)[:, :, _NEIGHBOURS.shape[1] // 2]
     on_backdrop = np.abs(sides - smooth).max(axis=2) < SAME_COLOUR / 2
     if on_backdrop.mean() < 0.8 or np.abs(np.diff(smooth, axis=1)).max() > SAME_COLOUR:
         return None
@@ -98,6 +99,9 @@ def _follow(cells: Pixels, light: Pixels) -> Pixels:
         error = cells - light
         tolerance = 3 + greatest_channel(light) / 25  # in shadow, ink is closer too
         bare = (greatest_channel(np.abs(error)) < tolerance)[..., None].astype(np.float32)
-        spread = cv2.GaussianBlur(np.concatenate([error * bare, bare], axis=2), (0, 0), 2.5)
-        light += spread[..., :-1] / (spread[..., -1:] + 0.002)
+        spread = cv2.GaussianBlur(np.concatenate([error * bare, bare], axis=2), (15, 15), 2.5)
+        step = spread[..., :-1] / (spread[..., -1:] + 0.002)
+        light += step
+        if np.abs(step).max() < _SETTLED:
+            break
     return light

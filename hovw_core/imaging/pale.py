@@ -9,7 +9,8 @@ from .threshold import above, square
 _PALEST = 10  # levels of contrast
 _GLANCE_SIDE, _PROBE_SIDE = 64, 768
 _LEAST_SHARE = 0.04  # of the strong ink's area
-_LEAST_GLIMPSES = 8
+_LEAST_GLIMPSES = 12
+_LEAST_BORDER = 24  # pixels around a piece
 _DEEPENED = 3  # times the floor
 
 
@@ -21,8 +22,9 @@ def deepen_pale_pieces(pixels: Pixels, colour: Colour, floor: int) -> Pixels:
     samples = cv2.resize(pixels, (_GLANCE_SIDE, _GLANCE_SIDE), interpolation=cv2.INTER_NEAREST)
     glance = difference(samples, colour)
     # The rim of strong ink is pale too.
-    apart = cv2.threshold(cv2.dilate(glance, square(3)), 1.5 * floor, 255, cv2.THRESH_BINARY_INV)[1]
-    if cv2.countNonZero(above(cv2.min(glance, apart), _PALEST - 1)) < _LEAST_GLIMPSES:
+    tinted, strong = above(glance, _PALEST - 1), above(glance, 1.5 * floor)
+    apart = cv2.countNonZero(cv2.subtract(tinted, cv2.dilate(strong, square(3))))
+    if not _LEAST_GLIMPSES <= apart > _LEAST_SHARE * cv2.countNonZero(strong) > 0:
         return pixels
     contrast = difference(shrink(pixels, _PROBE_SIDE), colour)
     strong = above(contrast, 1.5 * floor)
@@ -45,9 +47,10 @@ def _pale_pieces(contrast: Pixels, strong: Pixels) -> Pixels:
     rise: Pixels = cv2.morphologyEx(contrast, cv2.MORPH_GRADIENT, square(5))
     pieces = np.zeros_like(strong)
     height, width = strong.shape
-    for border in cv2.findContours(tinted, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+    borders, _ = cv2.findContours(tinted, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    for border in (border for border in borders if len(border) >= _LEAST_BORDER):
         x, y, w, h = cv2.boundingRect(border)
-        if min(x, y, width - x - w, height - y - h) == 0 or max(w, h) < 8:
+        if min(x, y, width - x - w, height - y - h) == 0:
             continue
         box, along = np.s_[y : y + h, x : x + w], tuple(border[:, 0].T[::-1])
         if np.count_nonzero(near_strong[along]) >= 0.15 * len(border):

@@ -1,6 +1,7 @@
 """A decoded picture, the limits on its size, and the resampling that every step shares."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, NamedTuple
 
 import cv2
@@ -118,6 +119,11 @@ def difference(pixels: Pixels, colour: Colour) -> Pixels:
         return cv2.bitwise_not(cv2.min(cv2.min(red, green), blue))
     red, green, blue = map(_plane_difference, (red, green, blue), colour)
     return cv2.max(cv2.max(red, green), blue)
+
+
+def steps_in(pixels: Pixels, window: Pixels) -> Pixels:
+    """(h, w): the largest range of any channel within `window` of each pixel."""
+    return reduce(cv2.max, cv2.split(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, window)))
 
 
 def _plane_difference(plane: Pixels, level: int) -> Pixels:

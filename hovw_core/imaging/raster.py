@@ -13,6 +13,7 @@ from PIL import Image, ImageFile
 from ..errors import BadImageError
 from .alpha import flatten, flatten_palette
 from .picture import MAX_PIXELS, Picture, Pixels, check_size, shrink, to_array, to_grey
+from .plain_png import plain_png
 
 MAX_FRAMES = 200
 
@@ -45,6 +46,8 @@ _UPRIGHT = {
 
 def decode_raster(data: bytes, kind: str) -> Picture:
     """The picture in a file whose format `sniff` gave as `kind`."""
+    if kind == "PNG" and (picture := plain_png(data)):
+        return picture
     with damage_named(kind):
         try:
             return _read(data, kind)

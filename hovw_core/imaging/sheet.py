@@ -6,10 +6,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from .picture import Pixels, difference, shrink, to_grey
+from .picture import Pixels, greatest_channel, shrink, steps_in, to_grey
 from .threshold import above, square
 
-_SIDE = 320  # of the reduced picture, in whose pixels all lengths are
+_SIDE = 288  # of the reduced picture, in whose pixels all lengths are
 _STEPS = (5, 9, 16)  # the heights of step at which smooth regions are parted, each tried
 _LEAST_AREA, _LEAST_PAPER, _MOST_AREA = 0.03, 0.25, 0.99  # of the picture
 _SLIVER = 0.01  # of the picture: too little of the surroundings to judge
@@ -42,8 +42,7 @@ def find_sheet(pixels: Pixels, edge: Pixels) -> Sheet | None:
     if min(pixels.shape[:2]) < _SIDE // 3 or not _may_be_scenery(edge):
         return None
     small = cv2.GaussianBlur(shrink(pixels, _SIDE), (3, 3), 0.8)
-    steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, square(3))
-    steps = difference(steps, (0,) * edge.shape[1])
+    steps = steps_in(small, square(3))
     found = [each for step in _STEPS for each in _candidates(above(steps, step) ^ 1)]
     # A plank, or a panel that reaches the edge, is smooth too: only paper may run out of view.
     inner = [
@@ -79,19 +78,18 @@ def find_sheet(pixels: Pixels, edge: Pixels) -> Sheet | None:
 
 def _may_be_scenery(edge: Pixels) -> bool:
     """A glance, for speed: whether a long stretch of the edge is neither white nor flat."""
-    levels = edge[:, -1]
-    counts = np.bincount(levels, minlength=256)
-    usual = int(counts.argmax())
-    other = (levels < 240) & (np.abs(levels - usual) > 1)
+    levels = greatest_channel(edge)
+    other = (greatest_channel(-edge) > -240) & (np.abs(levels - np.bincount(levels).argmax()) > 1)
     stretch = len(levels) // 8
     running = np.cumsum(np.concatenate([other, other[:stretch]]))
     return bool((running[stretch:] - running[:-stretch]).max() >= 0.9 * stretch)
 
 
 def _candidates(smooth: Pixels) -> Iterator[_Candidate]:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(smooth, connectivity=4)
-    for label in 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] > 0.25 * _LEAST_AREA * smooth.size):
-        bare = (labels == label).view(np.uint8)
+    _, labels = cv2.connectedComponents(smooth, connectivity=4)
+    samples = labels[::3, ::3].ravel()
+    for label in 1 + np.flatnonzero(np.bincount(samples)[1:] > 0.3 * _LEAST_AREA * len(samples)):
+        bare = (labels == int(label)).view(np.uint8)
         border = cv2.findContours(bare, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0][0]
         hull = cv2.convexHull(border)
         size = cv2.contourArea(hull)

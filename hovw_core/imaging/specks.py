@@ -16,22 +16,24 @@ _TINY_SHARE = 0.002  # of the mark: dust, if it also lies far off
 _DIRTY = 30  # this many specks make a picture dirty
 
 
-def remove_specks(mask: Pixels, contrast: Pixels, zoom: float) -> None:
-    """Fill pinholes in `mask`, and wipe specks and far-off dust from it and from `contrast`."""
-    borders, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+def remove_specks(mask: Pixels, borders: Sequence[Pixels], contrast: Pixels, zoom: float) -> bool:
+    """Fill pinholes in `mask`, and wipe specks and far-off dust from it and from `contrast`.
+
+    Returns whether there were any, so that its `borders` no longer hold.
+    """
     signed = [cv2.contourArea(border, oriented=True) for border in borders]
     grown = min(2, max(1, zoom)) ** 2  # dirt is enlarged with the picture
     suspect = max(2 * _SPECK_AREA_WHEN_DIRTY * grown, -_TINY_SHARE * min(signed, default=0))
     small = [shape for shape, area in enumerate(signed) if abs(area) < suspect]
     if not small:
-        return
+        return False
     holes, areas = np.array(signed) > 0, np.abs(signed)
     for shape in small:
         rim = cv2.arcLength(borders[shape], closed=True) / 2
         areas[shape] += 1 + (-rim if holes[shape] else rim)
     if areas.max() < 2 * _SPECK_AREA:  # a blank page with dust on it
         mask.fill(0)
-        return
+        return True
     dirty = np.count_nonzero(areas < _SPECK_AREA * grown) >= _DIRTY
     limit = min(_SPECK_AREA_WHEN_DIRTY * grown if dirty else _SPECK_AREA, areas.max() / 4)
     specks = (areas < limit) & ~holes
@@ -44,6 +46,7 @@ def remove_specks(mask: Pixels, contrast: Pixels, zoom: float) -> None:
         cv2.fillPoly(wiped, list(compress(borders, specks)), (1,))
         cv2.subtract(mask, wiped, mask)
         contrast[cv2.dilate(wiped, square(3)) > mask] = 0
+    return bool(specks.any() or pinholes.any())
 
 
 def _far_off(borders: Sequence[Pixels], areas: Pixels) -> Pixels:
@@ -55,6 +58,8 @@ def _far_off(borders: Sequence[Pixels], areas: Pixels) -> Pixels:
     points = np.concatenate(list(compress(borders, large)))
     x, y, width, height = cv2.boundingRect(points)
     reach = 0.1 * max(width, height)
-    offsets = np.abs(np.array([b[0, 0] for b in borders]) - (x + width / 2, y + height / 2))
-    far: Pixels = tiny & (offsets > (width / 2 + reach, height / 2 + reach)).any(axis=1)
+    starts = np.array([border[0, 0] for border in compress(borders, tiny)])
+    offsets = np.abs(starts - (x + width / 2, y + height / 2))
+    far: Pixels = tiny.copy()
+    far[tiny] = (offsets > (width / 2 + reach, height / 2 + reach)).any(axis=1)
     return far if areas[far].sum() < 0.01 * areas.sum() else np.zeros_like(far)

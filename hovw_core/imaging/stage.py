@@ -64,4 +64,6 @@ def _page(picture: Picture, params: BinarizeParams, observe: Observer, encoded: 
         fields["thumbnail"] = thumbnail(pixels, preset.thumbnail_side)
     entry = encode_layer if encoded else plain_layer
     fields["layers"] = [entry(name, mask) for name, mask in layers]
+    if preset.finds_parts and not encoded:
+        fields["layers"][0]["borders"] = ink.borders
     return fields | {"size": list(picture.size), "crop": list(crop), "light": light}

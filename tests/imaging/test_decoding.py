@@ -22,6 +22,7 @@ from sketches import (
 from hovw_core.errors import BadImageError
 from hovw_core.imaging.decode import decode
 from hovw_core.imaging.display import display_picture
+from hovw_core.imaging.plain_png import plain_png
 from hovw_core.inputs.formats import sniff
 
 KEY = key()
@@ -180,3 +181,12 @@ def test_the_picture_for_display_is_opaque_and_bounded():
 def test_a_white_drawing_in_a_pdf_shows():
     ink = ink_of(pdf_of(b"1 G 8 w 20 20 60 30 re S"))
     assert (counts(ink.mask), ink.light) == ((1, 1), True)
+
+
+@pytest.mark.parametrize("shape", [(40, 30), (300, 200, 3)])
+def test_the_short_cut_for_plain_png_reads_the_same_pixels(shape):
+    pixels = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    data = saved(pixels)
+    assert (plain_png(data).pixels == pixels).all()
+    assert plain_png(data[:-200]) is None
+    assert plain_png(saved(pixels, dpi=(204, 98))) is None

@@ -8,6 +8,7 @@ from PIL import Image
 from sketches import KEY_COUNTS, counts, ink_of, key, overlap, painted, saved
 
 from hovw_core.errors import BadImageError
+from hovw_core.imaging.contours import Borders
 from hovw_core.imaging.paper import paper_mask
 from hovw_core.imaging.shading import find_shading
 
@@ -108,7 +109,8 @@ def test_small_text_is_not_shading():
     mask = np.zeros((120, 500), np.uint8)
     for line in range(7):
         cv2.putText(mask, "Registered trade mark of the company", (5, 16 + 15 * line), 0, 0.5, 255)
-    assert find_shading((mask > 127).view(np.uint8)) is None
+    mask = (mask > 127).view(np.uint8)
+    assert find_shading(mask, Borders.of(mask).points) is None
 
 
 def test_a_line_of_one_pixel_in_a_very_large_picture_stays_whole():

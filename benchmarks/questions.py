@@ -1,7 +1,7 @@
 """The real marks that scale.py mixes into its register, and the queries whose answers they are."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,8 +10,10 @@ from tqdm import tqdm
 from wording.disputes import table
 
 from hovw_core import Hit, ImageSource, Index, SearchOptions
+from hovw_core.index.reader import Reader
 from hovw_core.index.snapshot import Snapshot, in_batches
 from hovw_core.indexing.describer import Describer
+from hovw_core.runtime.parallel import Failure, Workers, cpu_count, ordered_map
 from hovw_core.search.finder import Finder, Query, in_order
 from hovw_core.search.fused import FusedRanker
 from hovw_core.search.scoring import Candidates
@@ -64,13 +66,35 @@ def questions(data: Path) -> dict[str, list[Question]]:
     return asked
 
 
-def shortlist_finds(snapshot: Snapshot, asked: list[Question]) -> list[bool]:
+def shortlist_finds(index: Path, asked: list[Question]) -> list[bool]:
+    return _on_every_core(_by_shortlist, index, asked)
+
+
+def exhaustive_finds(index: Path, asked: list[Question]) -> list[bool]:
+    return _on_every_core(_exhaustively, index, asked)
+
+
+def _on_every_core(finds: Callable, index: Path, asked: list[Question]) -> list[bool]:
+    def answer(share: list[Question]) -> list[bool]:
+        with Reader(index) as opened, opened.snapshot() as snapshot:
+            return finds(snapshot, share)
+
+    cores, found = min(cpu_count(), len(asked)), [False] * len(asked)
+    shares = [asked[core::cores] for core in range(cores)]
+    for core, (_, answers) in enumerate(ordered_map(answer, shares, Workers(cores or 1))):
+        if isinstance(answers, Failure):
+            raise answers.error
+        found[core::cores] = answers
+    return found
+
+
+def _by_shortlist(snapshot: Snapshot, asked: list[Question]) -> list[bool]:
     finder = Finder(snapshot)
     best = (finder.nearest(query, None, HITS).keys for query in _queries(snapshot, asked))
     return [_has_right(snapshot, *each) for each in zip(asked, best, strict=True)]
 
 
-def exhaustive_finds(snapshot: Snapshot, asked: list[Question]) -> list[bool]:
+def _exhaustively(snapshot: Snapshot, asked: list[Question]) -> list[bool]:
     """Whether --exhaustive has a right answer among its hits.
 
     Each batch of marks is read once for all queries. The batches of real marks come first, so a

@@ -12,6 +12,7 @@ import random
 import shutil
 from collections.abc import Iterable
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import click
@@ -31,7 +32,8 @@ FILTERS = (
     *("status=live", "classes=9", "classes=44", "classes=35..42", "filed>=2000"),
     *("filed=2020-03", "owner~gmbh", "goods~coffee", "goods~computer software"),
 )
-STEPS = ("size", "recall", "queries", "filters", "peer", "start", "update", "shortlist")
+STEPS = ("size", "recall", "queries", "filters", "peer", "start", "update")
+STEPS += ("shortlist", "exhaustive")
 MARKS_A_DRAWING = 20
 
 
@@ -188,14 +190,23 @@ class Measurements:
             cost_of("hovw-index", "remove", "--skip-bad", self.index, *images)
 
     def shortlist(self) -> None:
-        """Three pictures alone to each picture with a name."""
+        """What it loses, over all queries with a picture. Only its misses need a second look."""
+        for kind in ("brands", "oppositions"):
+            asked = self.asked[kind]
+            found = shortlist_finds(self.index, asked)
+            missed = [each for each, has in zip(asked, found, strict=True) if not has]
+            lost = [
+                each.image.name for each in compress(missed, exhaustive_finds(self.index, missed))
+            ]
+            self.keep(f"lost by the shortlist, {kind}", {"of": len(asked), "lost": lost})
+
+    def exhaustive(self) -> None:
+        """Both recalls, with three pictures alone to each picture with a name. It takes longest."""
         named = self.asked["oppositions"][: self.sample // 4]
         asked = named + self.asked["brands"][: self.sample - len(named)]
-        with Reader(self.index) as opened, opened.snapshot() as snapshot:
-            quick, whole = (finds(snapshot, asked) for finds in (shortlist_finds, exhaustive_finds))
-        lost = [each.image.name for each, a, b in zip(asked, quick, whole, strict=True) if b > a]
+        quick, whole = (finds(self.index, asked) for finds in (shortlist_finds, exhaustive_finds))
         shares = {"shortlist": _share(quick), "exhaustive": _share(whole)}
-        self.keep(f"R@{HITS} of {len(asked)} queries", shares | {"lost": lost})
+        self.keep(f"R@{HITS} of {len(asked)} queries", shares)
 
 
 def _share(successes: Iterable[bool]) -> float:

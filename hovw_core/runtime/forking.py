@@ -12,6 +12,8 @@ from pathlib import Path
 
 def is_safe() -> bool:
     """Only Linux tells of every thread. A copy would wait for ever on another thread's lock."""
+    if "torch" in sys.modules:  # It has chosen its count of threads, for the whole machine.
+        return False
     with suppress(OSError):
         return len([*Path("/proc/self/task").iterdir()]) == 1
     return False

@@ -249,7 +249,7 @@ def info(index: Path, failures: bool) -> None:
 
 @main.command()
 @index_argument
-@click.option("--repair", is_flag=True, help="Make damaged faiss files anew from the database.")
+@click.option("--repair", is_flag=True, help="Derive damaged search files and tables anew.")
 @wait_option
 def check(index: Path, repair: bool, wait: float) -> None:
     """Read the whole index, and fail if any of it is damaged.

@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import HovwError
+from . import columns
 from .database import select_keys
+from .facts import are_current
 from .folder import REPAIR, damaged
 from .lifecycle import updating
 from .reader import Reader
@@ -23,20 +25,24 @@ def check(folder: Path, repair: bool = False, wait: float = 0) -> int:
             with index.snapshot() as snapshot:
                 if problem := next(_segment_problems(snapshot), None):
                     raise damaged(folder, problem, REPAIR)
+                if are_current(snapshot.connection):
+                    columns.verify(snapshot.connection)
                 return snapshot.count
         except HovwError:
             if not repair:
                 raise
     with updating(folder, wait, repairing=True) as writer:
+        writer.derive_facts()
         writer.derive_segments()
     return check(folder)
 
 
 def _database_problems(snapshot: Snapshot) -> Iterator[str]:
     connection = snapshot.connection
-    (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
-    if verdict != "ok":
-        yield " ".join(verdict.split())
+    for (verdict,) in connection.execute("PRAGMA integrity_check(2)").fetchall():
+        # SQLite 3.44 cannot check a full-text index without writing, and says so.
+        if verdict != "ok" and not verdict.endswith("attempt to write a readonly database"):
+            yield " ".join(verdict.split())
     keys = snapshot.keys()
     stored = np.sort(select_keys(connection, "marks"))
     if len(stored) != snapshot.count or not np.array_equal(stored, keys):

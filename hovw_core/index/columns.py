@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..metadata.values import Kind, Value
+from .database import RepairableError, checksum
 from .selection import Keys
 
 Row = tuple[int, int, Value, int]  # field, kind, value, key
@@ -20,13 +21,14 @@ Row = tuple[int, int, Value, int]  # field, kind, value, key
 SCHEMA = (
     "DROP TABLE IF EXISTS columns",
     "CREATE TABLE columns (field INTEGER, kind INTEGER, of_text INTEGER, run INTEGER, "
-    "places BLOB, data BLOB, UNIQUE (field, kind, of_text, run))",
+    "checksum INTEGER, places BLOB, data BLOB, UNIQUE (field, kind, of_text, run))",
 )
 # Folded text has no line breaks, so one ends each value.
 END = "\n"
 EXACT = 2**53  # Numbers are kept as doubles, which round the integers from here on.
 
 _RUN = 8192
+_CONTENT = "checksum, places, data"
 
 
 def change(connection: sqlite3.Connection, removed: Iterable[Row], added: Iterable[Row]) -> None:
@@ -34,8 +36,8 @@ def change(connection: sqlite3.Connection, removed: Iterable[Row], added: Iterab
     going, coming = _by_column(removed), _by_column(added)
     which = "field = ? AND kind = ? AND of_text = ? AND run = ?"
     for column in sorted(going.keys() | coming.keys()):
-        old = connection.execute(f"SELECT places, data FROM columns WHERE {which}", column)
-        stored, data = old.fetchone() or (b"", b"")
+        old = connection.execute(f"SELECT {_CONTENT} FROM columns WHERE {which}", column).fetchone()
+        stored, data = _checked(*old) if old else (b"", b"")
         places, of_text = np.frombuffer(stored, "<u2"), column[2]
         if column in going:
             kept = ~np.isin(places, going[column][0])
@@ -46,10 +48,14 @@ def change(connection: sqlite3.Connection, removed: Iterable[Row], added: Iterab
                 data = np.frombuffer(data, "<f8")[kept].tobytes()
         more, values = coming[column]
         stored = places.tobytes() + np.array(more, "<u2").tobytes()
-        connection.execute(
-            "REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?)",
-            (*column, stored, data + _packed(values, of_text)),
-        )
+        data += _packed(values, of_text)
+        row = *column, checksum(stored) ^ checksum(data), stored, data
+        connection.execute("REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+
+def verify(connection: sqlite3.Connection) -> None:
+    for row in connection.execute(f"SELECT {_CONTENT} FROM columns"):
+        _checked(*row)
 
 
 class Columns:
@@ -60,18 +66,18 @@ class Columns:
         self._source = f"columns WHERE field IN ({','.join(map(str, fields))})"
 
     def holders(self) -> Iterator[Keys]:
-        return (keys for keys, _ in self._runs("NULL", "1"))
+        return (keys for keys, _ in self._runs("1"))
 
     def between(self, kind: Kind, low: float, high: float, closed: bool) -> Iterator[Keys]:
         less = np.less_equal if closed else np.less
-        for keys, data in self._runs("data", f"kind = {kind:d} AND of_text = 0"):
+        for keys, data in self._runs(f"kind = {kind:d} AND of_text = 0"):
             numbers = np.frombuffer(data, "<f8")
             yield keys.compress(less(low, numbers) & less(numbers, high))
 
     def containing(self, kind: Kind, text: str) -> Iterator[Keys]:
         """`text` may close with END, to be found only at the end of a value."""
         wanted = text.encode()
-        for keys, data in self._runs("data", f"kind = {kind:d} AND of_text = 1"):
+        for keys, data in self._runs(f"kind = {kind:d} AND of_text = 1"):
             letters = np.frombuffer(data, np.uint8)
             room = max(len(data) - len(wanted) + 1, 0)
             # Both ends first, which leaves few places to try.
@@ -84,10 +90,17 @@ class Columns:
             if len(starts):
                 yield keys[np.flatnonzero(letters == ord(END)).searchsorted(starts)]
 
-    def _runs(self, wanted: str, clause: str) -> Iterator[tuple[Keys, bytes]]:
-        query = f"SELECT run, places, {wanted} FROM {self._source} AND {clause}"
-        for run, places, data in self._connection.execute(query):
+    def _runs(self, clause: str) -> Iterator[tuple[Keys, bytes]]:
+        query = f"SELECT run, {_CONTENT} FROM {self._source} AND {clause}"
+        for run, *content in self._connection.execute(query):
+            places, data = _checked(*content)
             yield np.frombuffer(places, "<u2") + np.int64(run * _RUN), data
+
+
+def _checked(expected: int, places: bytes, data: bytes) -> tuple[bytes, bytes]:
+    if not (type(places) is type(data) is bytes and checksum(places) ^ checksum(data) == expected):
+        raise RepairableError("what filters look up has changed")
+    return places, data
 
 
 def _by_column(

@@ -15,7 +15,7 @@ import orjson
 from xxhash import xxh3_64_intdigest
 
 from ..errors import HovwError
-from .folder import FORMAT, damaged, require_format, write_failed
+from .folder import FORMAT, REPAIR, damaged, require_format, write_failed
 from .selection import Keys
 
 SEGMENTS = """CREATE TABLE segments (
@@ -44,6 +44,10 @@ CREATE TABLE failures (id TEXT PRIMARY KEY, message TEXT NOT NULL);
 
 
 ANY_FIELD = "*"
+
+
+class RepairableError(sqlite3.DatabaseError):
+    """Damage to something that can be derived again."""
 
 
 def now() -> str:
@@ -208,6 +212,8 @@ def explained(folder: Path) -> Iterator[None]:
         yield
     except sqlite3.ProgrammingError:
         raise
+    except RepairableError as error:
+        raise damaged(folder, error, REPAIR) from error
     except sqlite3.DatabaseError as error:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):

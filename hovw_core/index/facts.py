@@ -74,8 +74,11 @@ class FactWriter:
         self._fields = read_fields(connection)
         self._added, self._removed = _Pending(), _Pending()
         if not are_current(connection):
-            create_facts(connection)
-            self.derive(connection)
+            self.start_again()
+
+    def start_again(self) -> None:
+        create_facts(self._connection)
+        self.derive(self._connection)
 
     def insert(self, key: int, packed: bytes | None) -> None:
         """`packed` is the mark's metadata as it is stored."""

@@ -181,6 +181,9 @@ class Writer:
                 self.commit()
                 self._remove_unlisted_files()
 
+    def derive_facts(self) -> None:
+        self._facts.start_again()
+
     def derive_segments(self) -> None:
         """Make every segment anew from the database, within the open transaction."""
         view = self.view()

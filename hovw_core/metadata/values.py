@@ -14,7 +14,7 @@ from typing import Any
 from . import codes, dates
 from .fields import Role, fold, leaves, role_of
 
-VERSION = 3
+VERSION = 4
 LONG_TEXT = 120  # characters in one field of one mark
 
 Value = str | int | float

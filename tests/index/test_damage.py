@@ -93,3 +93,19 @@ def test_faiss_need_not_map_files_itself(index, mark, small_segments, monkeypatc
     monkeypatch.setattr(faiss, "read_index", read_index)
     index.add(map(mark, range(20, 600)))
     assert index.search(mark(300))[0]["id"] == "m300"
+
+
+def test_a_damaged_column_is_never_filtered_by_and_can_be_repaired(tmp_path, mark):
+    Index.build(tmp_path / "index", (mark(n, fee=n, goods="tea") for n in range(9))).close()
+    with Index(tmp_path / "index") as index:
+        with closing(sqlite3.connect(only(index, "*.sqlite"))) as connection, connection:
+            connection.execute("UPDATE columns SET data = zeroblob(length(data))")
+        for use in (
+            lambda: [*index.export("fee>6")],
+            lambda: index.add(mark(9, fee=9)),
+            index.check,
+        ):
+            with pytest.raises(HovwError, match="check --repair"):
+                use()
+        index.check(repair=True)
+        assert [record["id"] for record in index.export(["fee>6", "goods~te"])] == ["m7", "m8"]

@@ -143,7 +143,7 @@ def frame_depth(pixels: Pixels) -> int:
 
 
 def _ruled_sides(pixels: Pixels, within: int, depth: int) -> tuple[int, float]:
-    """The sides with a dark line `within` pixels of the edge, and the share of paper at `depth`."""
+    """The sides with a line `within` pixels of the edge, and the share of paper at `depth`."""
     plane = pixels if pixels.ndim == 2 else pixels[..., 1]
     columns, rows = plane[:, :: 1 + plane.shape[1] // 16].T, plane[:: 1 + len(plane) // 16]
     bands = (columns[:, :within], columns[:, -within:], rows[:, :within], rows[:, -within:])
@@ -152,8 +152,9 @@ def _ruled_sides(pixels: Pixels, within: int, depth: int) -> tuple[int, float]:
     if min(levels) >= 255 - 2 * SAME_COLOUR:
         return 0, 0
     inner = edge_samples(plane, depth)
+    if inner.max() < 128:  # on a dark ground it is a light line that is left from cropping
+        levels = [255 - sorted(band.max(axis=1).tolist())[2] for band in bands]
+        inner = 255 - inner
     paper = int(inner.max())
-    if paper < 128:
-        return 0, 0
     sides = sum(level < paper - 2 * SAME_COLOUR for level in levels)
     return sides, np.count_nonzero(inner > paper - 2 * SAME_COLOUR) / inner.size

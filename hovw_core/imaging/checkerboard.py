@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from .picture import Pixels, difference, to_grey
+from .picture import Pixels, largest_plane, to_grey
 from .threshold import above, square
 
 _STEPS = range(7, 111)  # between the two greys; a chequered flag has more
@@ -29,7 +29,7 @@ def without_checkerboard(pixels: Pixels, edge: Pixels) -> tuple[Pixels, int] | N
         return None
     nearest = np.clip(grey, dark, light)
     apart = cv2.absdiff(pixels, nearest if pixels.ndim == 2 else cv2.merge([nearest] * 3))
-    apart = difference(apart, (0,) * edge.shape[1])
+    apart = largest_plane(apart)
     on_board = above(apart, 2 * _SLACK) ^ 1
     if not _alternates(above(grey, (dark + light) / 2), on_board, cell):
         return None

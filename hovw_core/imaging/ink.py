@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from ..errors import BlankImageError
 from .background import (
@@ -19,14 +20,16 @@ from .contours import Borders
 from .lighting import even_out, even_out_sheet
 from .pale import deepen_pale_pieces
 from .params import BinarizeParams, Box
-from .picture import Colour, Picture, Pixels, cut_region, difference, shrink
+from .picture import Colour, Picture, Pixels, cut_region, difference, shrink, steps_in
 from .prose import figure_among_prose
 from .shading import find_shading
 from .sheet import find_sheet
 from .specks import remove_specks
-from .threshold import above, cut_ink
+from .threshold import above, cut_ink, square
 
-WORKING_SIDE = 256  # doubled for a long mark, so that a device beside words keeps its detail
+WORKING_SIDE = 256  # doubled for a long or a busy mark, so that a small device keeps its detail
+_BUSY = 0.18  # the share of pixels at which the colour steps
+_FEW_COLOURS = 5  # of 64; the blends of two inks take no more
 _MARGIN = 3
 _SMALLEST = 8  # pixels across in the original; anything smaller is a speck
 _FLOOR = 32  # the contrast under which a tint beside stronger ink is paper, shadow or JPEG noise
@@ -74,10 +77,10 @@ def find_ink(picture: Picture, params: BinarizeParams) -> Ink:
             f"the {'region' if params.region else 'picture'} is blank: "
             "nothing in it stands out from the background"
         )
-    if params.polarity == "auto" and _is_tinted_page(ink, pixels):
+    if params.polarity == "auto" and (trim_of_rim := _rim_around_page(ink, pixels)):
         # Dithered paper becomes a tint when it is blurred.
         smooth = cv2.GaussianBlur(pixels, (0, 0), 1.5) if _is_two_level(pixels) else pixels
-        ink = _ink_within(smooth, min(pixels.shape[:2]) // 40 + 1, None, "auto") or ink
+        ink = _ink_within(smooth, trim_of_rim, None, "auto") or ink
     elif params.polarity == "auto" and not backdrop and _is_framed_card(ink, pixels):
         ink = _ink_within(pixels, 0, find_background(pixels, "dark").colour, "dark") or ink
     return _moved(ink, x, y)
@@ -110,17 +113,28 @@ def _moved(ink: Ink, x: int, y: int, scale: float = 1) -> Ink:
     return ink._replace(crop=(x + left, y + top, width, height))
 
 
-def _is_tinted_page(ink: Ink, pixels: Pixels) -> bool:
-    """Whether the "ink" is a pale sheet that fills the picture but for a lighter rim."""
+def _rim_around_page(ink: Ink, pixels: Pixels) -> int:
+    """What to trim if the "ink" is a sheet that fills the picture but for a thin rim, or else 0.
+
+    The sheet is pale, or it has square corners and one colour all round.
+    """
     height, width = pixels.shape[:2]
-    inset = 3 * _MARGIN
-    if ink.crop[2] < 0.97 * width or ink.crop[3] < 0.97 * height or min(ink.mask.shape) < 8 * inset:
-        return False
-    return bool(
-        min(height, width) > 8 * _MARGIN
-        and edge_samples(ink.mask, inset).mean() > 0.9
-        and edge_samples(ink.contrast, inset).mean() < 3 * _FLOOR
-    )
+    inset, slack = 3 * _MARGIN, 0.03 * max(width, height)
+    if ink.crop[2] < width - slack or ink.crop[3] < height - slack:
+        return 0
+    if min(ink.mask.shape) < 8 * inset or min(height, width) <= 8 * _MARGIN:
+        return 0
+    if edge_samples(ink.mask, inset).mean() <= 0.9:
+        return 0
+    trim = max(min(height, width) // 40 + 1, 3)
+    if edge_samples(ink.contrast, inset).mean() < 3 * _FLOOR:
+        return trim
+    corners = [2 * _MARGIN, -2 * _MARGIN - 1]
+    if not ink.mask[corners][:, corners].all():
+        return 0
+    ground = find_background(pixels[trim:-trim, trim:-trim], "auto")
+    is_own_colour = share_of(np.array(ink.background), ground.colour) == 0
+    return trim if ground.share > 0.97 and is_own_colour else 0
 
 
 def _is_framed_card(ink: Ink, pixels: Pixels) -> bool:
@@ -199,7 +213,10 @@ def _box_around(pixels: Pixels, colour: Colour, tolerance: int) -> Box | None:
 def _ink_in(original: Pixels, background: Background, box: Box) -> Ink | None:
     if max(box[2:]) < _SMALLEST:
         return None
-    pixels, crop, zoom = _to_working_size(original, background.colour, box)
+    side = WORKING_SIDE * (2 if max(box[2:]) > 2 * min(box[2:]) else 1)
+    pixels, crop, zoom = _to_working_size(original, background.colour, box, side)
+    if side == WORKING_SIDE and zoom < 0.55 and _is_busy(pixels):
+        pixels, crop, zoom = _to_working_size(original, background.colour, box, 2 * side)
     contrast = difference(pixels, background.colour)
     peak = int(contrast.max())
     # Averaging pixels calms the grain, though less than if it were independent in each.
@@ -221,11 +238,20 @@ def _ink_in(original: Pixels, background: Background, box: Box) -> Ink | None:
     return Ink(pixels, background.colour, contrast, mask, borders, crop) if borders.points else None
 
 
-def _to_working_size(original: Pixels, colour: Colour, box: Box) -> tuple[Pixels, Box, float]:
+def _is_busy(pixels: Pixels) -> bool:
+    """Whether there is fine detail in several inks over much of it, as on a label."""
+    if pixels.ndim == 2 or cv2.mean(above(steps_in(pixels, square(2)), _FLOOR))[0] < _BUSY:
+        return False
+    colours = np.unique(pixels[::8, ::8].reshape(-1, 3) // 64 @ (16, 4, 1), return_counts=True)[1]
+    return bool(np.count_nonzero(colours > 0.005 * colours.sum()) > _FEW_COLOURS)
+
+
+def _to_working_size(
+    original: Pixels, colour: Colour, box: Box, side: int
+) -> tuple[Pixels, Box, float]:
     """The pixels of `box` and a margin, the box that they cover, and the enlargement."""
     x, y, width, height = box
-    longest = max(width, height)
-    zoom = WORKING_SIDE * (2 if longest > 2 * min(width, height) else 1) / longest
+    zoom = side / max(width, height)
     if 0.84 < zoom < 1.16:
         zoom = 1  # resampling would cost time and sharpness for nothing
     margin = max(2 if 1 < zoom < 6 else 1, math.ceil(_MARGIN / zoom))

@@ -6,8 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from .blocks import drawn_on, is_blocks
+from .ink import Ink
 from .picture import Pixels, difference, greatest_channel, steps_in
-from .threshold import above, square
+from .threshold import above, square, standing_out
 
 TONE = "tone"
 # A layer must differ from the ink by this share of it, and keep at least as much.
@@ -21,6 +23,18 @@ SEAM_STEP = 14
 _STRIDE = 3
 _SAMPLE = np.s_[::_STRIDE, ::_STRIDE]
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
+
+def layers_of(ink: Ink) -> list[tuple[str, Pixels]]:
+    """The layer "ink" and those within it. A solid block in several inks gets its drawing back."""
+    layers = dict(extra_layers(ink.pixels, ink.contrast, ink.mask))
+    mask = ink.mask
+    if layers and is_blocks(mask, ink.borders):
+        if "ground" in layers:
+            mask = layers.pop("ground")
+        else:
+            mask = cv2.subtract(mask, drawn_on(ink.pixels, mask))
+    return [("ink", mask), *layers.items()]
 
 
 def extra_layers(pixels: Pixels, contrast: Pixels, mask: Pixels) -> list[tuple[str, Pixels]]:
@@ -97,9 +111,7 @@ def _ground(pixels: Pixels, mask: Pixels, core: Pixels) -> Pixels | None:
     if drift > COLOUR_GAP:
         return None
     away = difference(pixels, tuple(int(level) for level in colour))
-    # Each edge is cut at half of its own height, as the ink's are.
-    drawn = (away > COLOUR_GAP + drift) & (away > cv2.dilate(away, square(3)) // 2)
-    return cv2.subtract(mask, _solid(drawn.view(np.uint8), core))
+    return cv2.subtract(mask, _solid(standing_out(away, COLOUR_GAP + float(drift)), core))
 
 
 def _halves(pixels: Pixels, mask: Pixels) -> list[Pixels]:

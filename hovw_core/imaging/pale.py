@@ -60,7 +60,7 @@ def _pale_pieces(contrast: Pixels, strong: Pixels) -> Pixels:
         piece = cv2.bitwise_and(inside, tinted[box])
         level = cv2.mean(contrast[box], piece)[0]
         if (
-            level >= _PALEST
+            level >= max(_PALEST, 0.55 * cv2.minMaxLoc(contrast[box], piece)[1])
             and np.count_nonzero(rise[along] >= 0.5 * level) > 0.7 * len(border)
             and not cv2.hasNonZero(inside & strong[box])
         ):

@@ -123,7 +123,12 @@ def difference(pixels: Pixels, colour: Colour) -> Pixels:
 
 def steps_in(pixels: Pixels, window: Pixels) -> Pixels:
     """(h, w): the largest range of any channel within `window` of each pixel."""
-    return reduce(cv2.max, cv2.split(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, window)))
+    return largest_plane(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, window))
+
+
+def largest_plane(pixels: Pixels) -> Pixels:
+    """(h, w): the largest of each pixel's channels."""
+    return reduce(cv2.max, cv2.split(pixels))
 
 
 def _plane_difference(plane: Pixels, level: int) -> Pixels:

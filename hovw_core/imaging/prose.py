@@ -16,7 +16,8 @@ _LARGEST_LETTER = 0.02  # of the page's longer side
 _LARGEST_FIGURE = 0.45  # of the same
 _INK = 64  # levels of contrast
 # These are in heights of a small letter.
-_TALL, _LEAST_LINE, _LEAST_FIGURE = 2.6, 18, 2.5
+_TALL, _LEAST_LINE = 2.6, 18
+_LEAST_WEIGHT = 6  # that of two or three words of the text
 
 
 class _Figure(NamedTuple):
@@ -123,7 +124,10 @@ def _chief_box(figures: list[_Figure], size: float, alone: bool) -> Box | None:
     chief = sides[weights.argmax()]
     gap = 0.6 * (chief[3] - chief[1]) + 2 * size
     joined = (np.maximum(sides[:, :2] - chief[2:], chief[:2] - sides[:, 2:]) < gap).all(axis=1)
-    if weights.max() < _LEAST_FIGURE**3 or weights[~joined].sum() > 2 * weights.max():
+    if (
+        weights.max() < _LEAST_WEIGHT * (3 if alone else 1)
+        or weights[~joined].sum() > 2 * weights.max()
+    ):
         return None
     if alone and (bold | (weights > weights.max() / 4))[~joined].any():
         return None

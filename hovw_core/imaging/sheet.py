@@ -12,6 +12,7 @@ from .threshold import above, square
 _SIDE = 288  # of the reduced picture, in whose pixels all lengths are
 _STEPS = (5, 9, 16)  # the heights of step at which smooth regions are parted, each tried
 _LEAST_AREA, _LEAST_PAPER, _MOST_AREA = 0.03, 0.25, 0.99  # of the picture
+_WHITE = 240  # no wall or desk is lighter
 _SLIVER = 0.01  # of the picture: too little of the surroundings to judge
 _LEAST_FIGURE = 0.002  # of the sheet
 _LEAST_BARE_RIM = 0.9
@@ -57,16 +58,18 @@ def find_sheet(pixels: Pixels, edge: Pixels) -> Sheet | None:
     largest = max(each.size for each in inner)
     best = max((each for each in inner if each.size > 0.8 * largest), key=lambda each: each.rim)
     around = cv2.erode(best.sheet.area ^ 1, square(11))
-    if cv2.mean(around)[0] < _SLIVER:
+    if is_sliver := cv2.mean(around)[0] < _SLIVER:
         around = best.sheet.area ^ 1
     elif not _is_scenery(small, steps, around):
         return None
     grey = to_grey(small)
+    if cv2.mean(above(grey, _WHITE), around)[0] > 0.3:
+        return None
     lit = grey[::2, ::2][best.sheet.bare[::2, ::2] > 0]
     is_paper = best.size > _LEAST_PAPER and lit.mean() > cv2.mean(grey, around)[0]
     # On a smooth surface it may be the mark's own badge, and at the edge one panel of several.
     on_smooth = max(each.size for each in found) >= _MOST_AREA
-    if not is_paper and (on_smooth or _on_edge(best.hull, grey.shape) >= 2):
+    if not is_paper and (is_sliver or on_smooth or _on_edge(best.hull, grey.shape) >= 2):
         return None
     signs_of_a_photograph = (
         np.ptp(np.percentile(lit, (10, 90))) > 2 + 0.015 * lit.mean(),
@@ -79,7 +82,9 @@ def find_sheet(pixels: Pixels, edge: Pixels) -> Sheet | None:
 def _may_be_scenery(edge: Pixels) -> bool:
     """A glance, for speed: whether a long stretch of the edge is neither white nor flat."""
     levels = greatest_channel(edge)
-    other = (greatest_channel(-edge) > -240) & (np.abs(levels - np.bincount(levels).argmax()) > 1)
+    other = (greatest_channel(-edge) > -_WHITE) & (
+        np.abs(levels - np.bincount(levels).argmax()) > 1
+    )
     stretch = len(levels) // 8
     running = np.cumsum(np.concatenate([other, other[:stretch]]))
     return bool((running[stretch:] - running[:-stretch]).max() >= 0.9 * stretch)

@@ -10,7 +10,7 @@ from ..records.schema import VERSION, Record
 from .decode import decode_pages
 from .display import thumbnail
 from .ink import Ink, find_ink
-from .layers import extra_layers
+from .layers import layers_of
 from .paper import paper_mask
 from .params import BinarizeParams
 from .picture import Picture, cut_region
@@ -49,7 +49,7 @@ def _page(picture: Picture, params: BinarizeParams, observe: Observer, encoded: 
     if preset.finds_parts:
         ink = find_ink(picture, params)
         pixels, crop, light = ink.pixels, ink.crop, ink.light
-        layers = [("ink", ink.mask), *extra_layers(ink.pixels, ink.contrast, ink.mask)]
+        layers = layers_of(ink)
         fields |= observe(ink)
         notes += ink.notes
     else:
@@ -64,6 +64,6 @@ def _page(picture: Picture, params: BinarizeParams, observe: Observer, encoded: 
         fields["thumbnail"] = thumbnail(pixels, preset.thumbnail_side)
     entry = encode_layer if encoded else plain_layer
     fields["layers"] = [entry(name, mask) for name, mask in layers]
-    if preset.finds_parts and not encoded:
+    if preset.finds_parts and not encoded and layers[0][1] is ink.mask:
         fields["layers"][0]["borders"] = ink.borders
     return fields | {"size": list(picture.size), "crop": list(crop), "light": light}

@@ -20,6 +20,12 @@ def above(levels: Pixels, cut: float) -> Pixels:
     return cv2.threshold(levels, cut, 1, cv2.THRESH_BINARY)[1]
 
 
+def standing_out(levels: Pixels, floor: float) -> Pixels:
+    """1 where `levels` is over `floor`, with each edge cut at half of its own height."""
+    high = (levels > cv2.dilate(levels, square(3)) // 2).view(np.uint8)
+    return cv2.bitwise_and(above(levels, floor), high)
+
+
 def thin_area(mask: Pixels, stroke: int) -> int:
     """How many pixels of `mask` lie in strokes narrower than `stroke`."""
     thick = cv2.morphologyEx(mask, cv2.MORPH_OPEN, square(stroke))

@@ -1,4 +1,4 @@
-# Section IV of the paper, on any folder of classes. docs/paper-results.md is the manual.
+# Section IV of the paper, on any folder of classes. README.md is the manual.
 #
 #   make -f benchmarks/paper/Makefile DATA=mpeg7/part-b [table|curves|sweeps|sheet]
 #

@@ -1,4 +1,4 @@
-"""Stated limits on input, set above what real users bring. docs/limits.md explains each."""
+"""Stated limits on input, set above what real users bring. docs/pipelines.md lists them."""
 
 MIB = 1 << 20
 

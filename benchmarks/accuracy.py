@@ -34,7 +34,7 @@ from hovw_core.search.fused import FusedRanker
 
 
 class WithoutGrid(Matcher):
-    """Every pair of parts is as far apart as strangers are. The shortlist still uses the grids."""
+    """Every pair of parts is as far apart as unrelated ones. The shortlist still uses the grids."""
 
     def grid_distances(self, query, marks, tree=None):
         return np.full((len(query.parts), len(marks.parts)), 0.6, np.float32)

@@ -1,8 +1,8 @@
-"""The default preset's build and batch search, in perceptual hashes of the same images.
+"""The default preset's build and batch search, beside pHash's time on the same images.
 
     python benchmarks/default_speed.py DATA
 
-hovw is timed as whole commands, with all their processes. The hash is timed on its loop alone.
+hovw is timed as whole commands, with all their processes. pHash is timed on its loop alone.
 """
 
 import tempfile
@@ -38,7 +38,8 @@ def main(data: Path) -> None:
             ("search", queries, ("hovw-search", f"{work}/index", queries)),
         ):
             cost, hashing = cost_of(*command), hashing_seconds(images)
-            click.echo(f"{name}: {cost}, {cost.cpu_seconds / hashing:.2f} hashes ({hashing:.2f} s)")
+            ratio = cost.cpu_seconds / hashing
+            click.echo(f"{name}: {cost}, {ratio:.2f} times pHash's {hashing:.2f} s")
 
 
 if __name__ == "__main__":

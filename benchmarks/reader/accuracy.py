@@ -1,4 +1,4 @@
-"""How many of a register's words the reader finds, and at what cost in perceptual hashes.
+"""How many of a register's words the reader finds, and its time beside pHash's.
 
     python benchmarks/reader/accuracy.py DATA
 
@@ -58,7 +58,7 @@ def main(data: Path) -> None:
     exactly, nearly = np.mean(shares, axis=0)
     reading, hashing = np.mean(costs[20:], axis=0)  # the first few load code
     click.echo(f"{len(shares):,} marks: {exactly:.3f} of words read exactly, {nearly:.3f} nearly")
-    click.echo(f"{1000 * reading:.1f} ms a mark, {reading / hashing:.1f} hashes")
+    click.echo(f"{1000 * reading:.1f} ms a mark, {reading / hashing:.1f} times pHash's time")
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ def kinship(query: Neighbours, neighbours: Callable[[int], Neighbours]) -> tuple
 
 
 def expanded_distances(direct: Floats, shared: Matrix) -> Floats:
-    """Still 0 for a copy only, and about 1 for a stranger."""
+    """Still 0 for a copy only, and about 1 for an unrelated mark."""
     apart = 1 - np.minimum(shared, 1) + 0.002 * direct
     distances: Floats = (apart * np.minimum(direct / _NEAR_COPY, 1)).astype(np.float32)
     return distances

@@ -1,6 +1,5 @@
 """A page of text, such as a letter, on which the mark is one small figure."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -11,9 +10,11 @@ from .picture import Colour, Pixels, difference, shrink
 from .threshold import above, square
 
 _LEAST_SIDE, _SIDE = 500, 1100  # of a page, and of the reduced picture in which it is read
-_LEAST_LETTERS, _FULL_PAGE, _PARAGRAPH = 120, 400, 24  # counts of letters
-_LARGEST_LETTER = 0.02  # of the page's longer side
+_LEAST_LETTERS, _FULL_PAGE, _PARAGRAPH = 80, 200, 24  # counts of letters
+_BODY_TEXT, _LARGEST_LETTER = 0.012, 0.02  # of the page's longer side
 _LARGEST_FIGURE = 0.45  # of the same
+_HEAD = 0.12  # of its height
+_BOLD = 1.7  # times the thickness of the text's strokes
 _INK = 64  # levels of contrast
 # These are in heights of a small letter.
 _TALL, _LEAST_LINE = 2.6, 18
@@ -22,7 +23,7 @@ _LEAST_WEIGHT = 6  # that of two or three words of the text
 
 class _Figure(NamedTuple):
     sides: tuple[int, int, int, int]  # left, top, right, bottom
-    weight: float  # how unlike writing it is: large, tall and of another colour
+    weight: float  # how unlike writing it is: large, tall, thick and of another colour
     bold: bool
 
 
@@ -48,13 +49,14 @@ def figure_among_prose(pixels: Pixels, paper: Colour) -> tuple[Pixels, Box] | No
     text = _running_text(is_small.view(np.uint8)[labels], centres[letters], size)
     in_text = np.bincount(labels[text > 0], minlength=len(stats)) > 0
     in_text &= is_small
-    if (in_text & letters).sum() < max(_LEAST_LETTERS, 0.6 * letters.sum()):
+    if (in_text & letters).sum() < max(_LEAST_LETTERS, 0.5 * letters.sum()):
         return None
     others = cv2.dilate((in_text | ruled).view(np.uint8)[labels], square(5))
     rest = cv2.subtract(above(contrast, _INK / 2), others)
-    figures = _figures(small, rest, cv2.mean(small, cv2.min(above(contrast, _INK), text)), size)
+    figures = _figures(small, rest, cv2.min(above(contrast, _INK / 2), text), size)
     is_page = (
         in_text.sum() >= _FULL_PAGE
+        and size < _BODY_TEXT * max(labels.shape)
         and min(paper) > 128
         and 1.2 < max(labels.shape) / min(labels.shape) < 1.7
     )
@@ -93,8 +95,9 @@ def _bar(length: float) -> Pixels:
     return np.ones((1, round(length) | 1), np.uint8)
 
 
-def _figures(small: Pixels, rest: Pixels, ink: Sequence[float], size: float) -> list[_Figure]:
-    """The clusters in `rest`. `ink` is the colour of the text."""
+def _figures(small: Pixels, rest: Pixels, text: Pixels, size: float) -> list[_Figure]:
+    """The clusters in `rest`, weighed against the ink of the `text`."""
+    ink, pen = cv2.mean(small, text), _stroke(text)
     reach = _bar(2 * size)
     near = cv2.dilate(cv2.dilate(rest, reach), reach.T)
     figures = []
@@ -106,11 +109,19 @@ def _figures(small: Pixels, rest: Pixels, ink: Sequence[float], size: float) -> 
             continue
         left, top, width, height = cv2.boundingRect(rest[box])
         coloured = np.ptp(np.subtract(cv2.mean(small[box], rest[box]), ink)[:3]) > 25
-        weight = area * min(height / size, 8) * (4 if coloured and small.ndim == 3 else 1)
-        bold = cv2.countNonZero(cv2.erode(rest[box], square(round(size / 2)))) > size**2
+        weight = area * min(height / size, 8) * (2 if coloured and small.ndim == 3 else 1)
+        # A signature is large and blue too, but thin, and never at the head of the page.
+        thickness = _stroke(rest[box]) / pen
+        weight *= min(thickness, 3) ** 2 * (8 if y < _HEAD * len(rest) else 1)
         sides = x + left, y + top, x + left + width, y + top + height
-        figures.append(_Figure(sides, weight, bold and height > _TALL * size))
+        figures.append(_Figure(sides, weight, thickness > _BOLD and height > _TALL * size))
     return figures
+
+
+def _stroke(mask: Pixels) -> float:
+    """About half the width of its strokes."""
+    edges = cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, square(2))
+    return cv2.countNonZero(mask) / max(1, cv2.countNonZero(edges))
 
 
 def _chief_box(figures: list[_Figure], size: float, alone: bool) -> Box | None:

@@ -128,3 +128,13 @@ def test_a_label_with_much_text_is_left_whole():
 
 def test_a_page_with_no_figure_is_left_whole():
     assert ink_of(with_prose(800, 1100, 200, 25)).crop[3] > 580
+
+
+@pytest.mark.parametrize("lines", [5, 25])
+def test_a_signature_is_not_the_logo(lines):
+    page = np.dstack([with_prose(800, 1100, 200, lines)] * 3)
+    page[40:150, 600:710] = bold_key(110)[..., None]
+    turns = np.arange(90)
+    scrawl = np.stack([90 + 2 * turns + 20 * np.sin(turns / 2), 900 + 30 * np.sin(turns / 1.7)], 1)
+    cv2.polylines(page, [scrawl.astype(np.int32)], False, BLUE, 1, cv2.LINE_AA)
+    assert is_the_key(ink_of(page))

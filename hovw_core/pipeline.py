@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from .channels.registry import observe
 from .channels.shape.model import Model
-from .channels.shape.stage import assign_words
+from .channels.shape.stage import assign_words, can_sign, sign
 from .codebook.codebook import Codebook, check_codebook
 from .errors import OptionError
 from .features.stage import extract_features
@@ -28,6 +28,7 @@ class Settings:
     shapes: ShapeParams = field(default_factory=ShapeParams)
     model: Model | Codebook | None = None
     clusters: Clusters | None = None
+    signature_only: bool = False  # an index keeps no other field of the later stages
 
 
 def advance(item: ImageSource | Record, until: str, settings: Settings) -> Record:
@@ -61,6 +62,9 @@ def stage_by_stage(item: ImageSource | Record, until: str, settings: Settings) -
     yield record
     known: Layers = {}
     for stage in STAGES[reached + 1 : wanted + 1]:
+        if settings.signature_only and known and can_sign(settings.model, record):
+            yield sign(record, settings.model, known)
+            return
         record = _run(stage, record, settings, known)
         yield record
 

@@ -93,7 +93,7 @@ def draw_shapes(record: Record) -> Panel:
 def draw_parts(record: Record) -> Panel:
     tiles = []
     for part in read_parts(record):
-        shapes = read_shapes(part.layer.entries)
+        shapes = part.layer.shapes
         colours = as_ink(shapes, FAINT)
         for shape in part.layer.members(part.roots, filled=False):
             drawn = part.filled or shapes.hole[shape] == shapes.hole[part.roots[0]]

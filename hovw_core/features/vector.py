@@ -7,7 +7,9 @@ from ..errors import BadRecordError
 from ..shapes.borders import Shapes
 from .contour import contour_measures
 from .sides import find_sides
-from .zernike import zernike_magnitudes
+from .zernike import MOMENTS, zernike_magnitudes
+
+FEATURES = len(MOMENTS) + 4
 
 
 def shape_features(shapes: Shapes) -> NDArray[np.float64]:

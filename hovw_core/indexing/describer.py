@@ -109,7 +109,7 @@ class Describer:
         binarize = BinarizeParams(self.preset.name, thumbnails=self.pictures, region=self.region)
         shape = self.channels.get("shape")
         shapes = ShapeParams(letters_as_devices=shape is not None and shape.version == 1)
-        settings = Settings(binarize, shapes, self.model, self.clusters)
+        settings = Settings(binarize, shapes, self.model, self.clusters, signature_only=True)
         return stage_by_stage(item, self._last_stage, settings)
 
     @property

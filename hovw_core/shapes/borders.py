@@ -1,7 +1,7 @@
 """Objects and holes with their nesting, as records hold them."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from operator import index
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import BadRecordError
-from ..imaging.contours import AREA, Contours
+from ..imaging.contours import AREA, BEGIN, END, HOLE, PARENT, Contours
 from ..runtime.jit import kernel
 
 # No picture of a mark comes near this; it bounds the work that a made-up record can ask for.
@@ -31,6 +31,19 @@ class Shapes(NamedTuple):
 
     def border(self, shape: int) -> NDArray[np.int32]:
         return self.points[self.starts[shape] : self.starts[shape + 1]]
+
+    def first(self, count: int) -> "Shapes":
+        rest = (field[:count] for field in self[2:])
+        return Shapes(self.points, self.starts[: count + 1], *rest)  # type: ignore[arg-type]
+
+    def entries(self) -> list[dict[str, Any]]:
+        """As a record holds them."""
+        points, spans = self.points.reshape(-1), pairwise(self.starts.tolist())
+        rows = zip(self.parent.tolist(), self.hole.tolist(), self.area.tolist(), spans, strict=True)
+        return [
+            {"parent": parent, "hole": hole, "area": int(area), "points": points[2 * a : 2 * b]}
+            for parent, hole, area, (a, b) in rows
+        ]
 
     def lengths(self) -> NDArray[np.int64]:
         """(n,) the steps from pixel to pixel round each border: at least one a corner."""
@@ -61,37 +74,57 @@ def _count_steps(
 def trace(
     mask: NDArray[np.uint8], min_area: float, max_shapes: int
 ) -> tuple[list[dict[str, Any]], int]:
-    return largest_shapes(Contours.of(mask), min_area, max_shapes)
+    shapes, left_out = largest_shapes(Contours.of(mask), min_area, max_shapes)
+    return shapes.entries(), left_out
 
 
 def largest_shapes(
-    contours: Contours, min_area: float, max_shapes: int
-) -> tuple[list[dict[str, Any]], int]:
-    """The shapes of a mask as record entries, and how many were left out over `max_shapes`.
+    contours: Contours, min_area: float, max_shapes: int, filled: bool = False
+) -> tuple[Shapes, int]:
+    """The shapes of a mask, and how many were left out over `max_shapes`.
 
     `min_area` is a fraction of the area that all outermost objects enclose. A shape always
-    encloses more than its children, so keeping the largest keeps every ancestor too.
+    encloses more than its children, so keeping the largest keeps every ancestor too. If they are
+    taken as `filled`, only the outermost are kept.
     """
-    begins, ends, parents, holes, areas = contours.measures[:, : AREA + 1].T.tolist()
-    order = sorted(range(len(areas)), key=lambda shape: (-areas[shape], -holes[shape]))
-    least = min_area * sum(area for area, parent in zip(areas, parents, strict=True) if parent < 0)
-    wanted = [shape for shape in order if areas[shape] >= least] or order
-    points, numbers = contours.corners.reshape(-1), {-1: -1}
-    entries: list[dict[str, Any]] = []
-    for shape in wanted[:max_shapes]:
-        parent = numbers.get(parents[shape])
-        if parent is None:
-            continue
-        numbers[shape] = len(entries)
-        entries.append(
-            {
-                "parent": parent,
-                "hole": bool(holes[shape]),
-                "area": areas[shape],
-                "points": points[2 * begins[shape] : 2 * ends[shape]],
-            }
-        )
-    return entries, len(wanted) - len(entries)
+    measures = contours.measures
+    order = (-2 * measures[:, AREA] - measures[:, HOLE]).argsort(kind="stable")
+    *fields, left_out = _largest(
+        contours.corners, measures, order, float(min_area), max_shapes, filled
+    )
+    return Shapes(*fields), left_out
+
+
+@kernel
+def _largest(
+    corners: NDArray[np.int32],
+    measures: NDArray[np.int64],
+    order: NDArray[np.int64],
+    min_area: float,
+    max_shapes: int,
+    filled: bool,
+) -> tuple[Any, Any, Any, Any, Any, int]:
+    enclosed = wanted = count = 0
+    for row in measures:
+        enclosed += row[AREA] if row[PARENT] < 0 else 0
+    for row in measures:
+        wanted += row[AREA] >= min_area * enclosed
+    wanted = wanted or len(order)
+    most = min(wanted, max_shapes)
+    points, starts = np.empty((len(corners), 2), np.int32), np.zeros(most + 1, np.int32)
+    parent, hole, area = np.empty(most, np.int32), np.empty(most, np.bool_), np.empty(most)
+    numbers = np.zeros(len(order) + 1, np.int64)  # from 1; the last is the background's
+    for shape in order[:most]:
+        row, at = measures[shape], starts[count]
+        if row[PARENT] < 0 or (numbers[row[PARENT]] and not filled):
+            for corner in range(row[BEGIN], row[END]):
+                points[at, 0], points[at, 1] = corners[corner, 0], corners[corner, 1]
+                at += 1
+            parent[count], hole[count], area[count] = numbers[row[PARENT]] - 1, row[HOLE], row[AREA]
+            count += 1
+            numbers[shape], starts[count] = count, at
+    starts = starts[: count + 1]
+    return points[: starts[-1]], starts, parent[:count], hole[:count], area[:count], wanted - count
 
 
 def read_shapes(entries: Sequence[Mapping[str, Any]]) -> Shapes:

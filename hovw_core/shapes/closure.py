@@ -1,6 +1,6 @@
 """Figures that a viewer sees although no ink outlines them."""
 
-from collections.abc import Sequence
+import math
 from typing import Any
 
 import cv2
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..runtime.jit import kernel
+from .layer import BACKGROUND, Layer
 
 Mask = NDArray[np.uint8]
 
@@ -17,33 +18,56 @@ CLOSING_REACH = 0.035
 BADGE_RIM, BADGE_FILL = 0.72, 0.45
 # A sparse mark this many times as wide as it is tall is lettering, and closes into a mere bar.
 LINE = 3.5
+_BRIDGED = 0.004  # the least that closing must add to the ink, to have bridged anything
 _SQUARE = np.ones((3, 3), np.uint8)
 _NONE, _ONE, _LAST, _ALL = map(np.uint64, (0, 1, 63, 2**64 - 1))
 
 
-def implied_layers(mask: Mask, shapes: Sequence[dict[str, Any]]) -> list[tuple[str, Mask]]:
-    """The layers "closed" and "carved" of a 0/1 mask with these `shapes`, if they say more.
+def implied_layers(mask: Mask, ink: Layer) -> list[tuple[str, Mask]]:
+    """The layers "closed" and "carved" of the ink's 0/1 mask, if they say more.
 
     "closed" bridges narrow gaps, so that a striped, cracked or stencilled figure has one outline.
     "carved" is a device that is cut out of a badge and runs off its edge, and so is no hole.
     """
-    if max(mask.shape) > LINE * min(mask.shape) and cv2.countNonZero(mask) < 0.5 * mask.size:
+    inked = cv2.countNonZero(mask)
+    if max(mask.shape) > LINE * min(mask.shape) and inked < 0.5 * mask.size:
         return []
-    borders = [shape["points"].reshape(-1, 2) for shape in shapes if shape["parent"] < 0]
-    hull = cv2.convexHull(np.concatenate(borders))
+    borders = [ink.shapes.border(shape) for shape in ink.children[BACKGROUND]]
+    hull = cv2.convexHull(np.concatenate(borders) if borders[1:] else borders[0])
     hull_area = cv2.contourArea(hull)
-    largest = max(borders, key=cv2.contourArea)
+    largest = borders[0]
     convex = cv2.contourArea(largest) > 0.97 * hull_area
     if convex and cv2.arcLength(largest, True) < 1.2 * cv2.arcLength(hull, True):
         return []
-    layers = [("closed", _closed(mask))]
-    if not convex and cv2.countNonZero(mask) > BADGE_FILL * hull_area:
+    closed = _closed(mask)
+    layers = [("closed", closed)] if cv2.countNonZero(closed) > (1 + _BRIDGED) * inked else []
+    if not convex and inked > BADGE_FILL * hull_area and _rim_share(mask, hull) > BADGE_RIM:
         body = cv2.fillConvexPoly(np.zeros_like(mask), hull, (1,))
         inner = cv2.erode(body, _SQUARE, iterations=3, borderValue=0)
-        rim = cv2.subtract(body, inner)
-        if cv2.countNonZero(cv2.bitwise_and(rim, mask)) > BADGE_RIM * cv2.countNonZero(rim):
-            layers.append(("carved", np.asarray(cv2.subtract(inner, mask), np.uint8)))
+        layers.append(("carved", np.asarray(cv2.subtract(inner, mask), np.uint8)))
     return layers
+
+
+@kernel
+def _rim_share(mask: Mask, hull: NDArray[Any]) -> float:
+    """The share of ink in the three pixels within the hull's rim."""
+    inked = total = 0.0
+    for corner in range(len(hull)):
+        x, y = hull[corner - 1, 0, 0], hull[corner - 1, 0, 1]
+        dx, dy = hull[corner, 0, 0] - x, hull[corner, 0, 1] - y
+        length = math.sqrt(dx * dx + dy * dy) + 1e-6
+        steps = 1 + int(length / 2)
+        for step in range(steps):
+            for depth in (0.3, 1.3, 2.3):
+                along, inward = (step + 0.5) / steps, depth / length
+                u, v = (
+                    int(x + 0.5 + along * dx - inward * dy),
+                    int(y + 0.5 + along * dy + inward * dx),
+                )
+                if 0 <= u < mask.shape[1] and 0 <= v < mask.shape[0]:
+                    inked += mask[v, u] * length / steps
+        total += 3 * length
+    return inked / total
 
 
 def _closed(mask: Mask) -> Mask:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ..errors import BadRecordError
 from ..lettering.lines import checked_lines
 from ..records.schema import Record, require_stage
+from .borders import read_shapes
 from .emblems import emblems
 from .grouping import groups
 from .layer import BACKGROUND, Box, Layer, Layers
@@ -216,16 +217,16 @@ class _Measures(NamedTuple):
         left, top, right, bottom = box = part.box
         return cls(box, max(right - left, bottom - top), part.length, part.area)
 
-    def lies_on(self, other: "_Measures") -> bool:
+    def lies_on(self, other: "_Measures", share: float = 0.12) -> bool:
         (a, b, c, d), (e, f, g, h) = self.box, other.box
-        return max(abs(a - e), abs(b - f), abs(c - g), abs(d - h)) < 0.12 * self.extent + 1
+        slack = share * self.extent + 1
+        return abs(a - e) < slack > abs(b - f) and abs(c - g) < slack > abs(d - h)
 
     def like(self, other: "_Measures") -> bool:
-        slack = 0.04 * self.extent + 1
         return (
             abs(self.length - other.length) < 0.08 * self.length
             and abs(self.area - other.area) < 0.15 * self.area
-            and all(abs(a - b) < slack for a, b in zip(self.box, other.box, strict=True))
+            and self.lies_on(other, 0.04)
         )
 
 
@@ -246,7 +247,9 @@ def part_fields(layers: list[Layer], lettering: Lettering) -> dict[str, Any]:
             for part in parts
         ],
         "layer_shapes": {
-            part.layer.name: part.layer.entries for part in parts if part.layer is not layers[0]
+            layer.name: layer.shapes.entries()
+            for layer in dict.fromkeys(part.layer for part in parts)
+            if layer is not layers[0]
         },
     }
 
@@ -254,7 +257,7 @@ def part_fields(layers: list[Layer], lettering: Lettering) -> dict[str, Any]:
 def read_parts(record: Record, known: Layers | None = None) -> list[Part]:
     """A record's parts, checked. A record with shapes alone has its parts found now."""
     require_stage(record, "shapes", "shapes")
-    layers = known or {"ink": Layer("ink", record["shapes"])}
+    layers = known or {"ink": Layer("ink", read_shapes(record["shapes"]))}
     if "parts" not in record:
         right, bottom = layers["ink"].shapes.points.max(axis=0).tolist()
         lettering = Lettering(checked_lines(record.get("lettering", [])), right + 2, bottom + 2)
@@ -266,7 +269,7 @@ def read_parts(record: Record, known: Layers | None = None) -> list[Part]:
         for entry in record["parts"]:
             name, roots = entry["layer"], sorted({int(root) for root in entry["roots"]})
             if name not in layers:
-                layers[name] = Layer(name, record["layer_shapes"][name])
+                layers[name] = Layer(name, read_shapes(record["layer_shapes"][name]))
             if roots[0] < 0 or len({layers[name].parent[root] for root in roots}) > 1:
                 raise ValueError("a part's roots must be siblings")
             if entry["kind"] not in KINDS or not 0 <= entry["salience"] <= 1:

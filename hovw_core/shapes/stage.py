@@ -31,9 +31,9 @@ def extract_shapes(record: Record, params: ShapeParams, *, known: Layers | None 
     contours = trace_layers(record)
     height, width = contours["ink"].mask.shape
     shapes, left_out = largest_shapes(contours["ink"], params.min_area, params.max_shapes)
-    if not shapes:
+    if not len(shapes.parent):
         raise BadImageError("the mask has no ink")
-    added: dict[str, Any] = {"canvas": [width, height], "shapes": shapes}
+    added: dict[str, Any] = {"canvas": [width, height], "shapes": shapes.entries()}
     if PRESETS[record["preset"]].finds_parts:
         if record.get("lettering") is None:
             lines = added["lettering"] = lettering_of(contours)
@@ -48,7 +48,8 @@ def extract_shapes(record: Record, params: ShapeParams, *, known: Layers | None 
         if known is not None:
             known |= {layer.name: layer for layer in traced}
     if left_out:
-        note = f"busy picture: kept the {len(shapes)} largest of {len(shapes) + left_out:,} shapes"
+        kept = len(shapes.parent)
+        note = f"busy picture: kept the {kept} largest of {kept + left_out:,} shapes"
         added["notes"] = [*record.get("notes", ()), note]
     return at_stage(record, "shapes", added, "layers")
 
@@ -58,11 +59,14 @@ def _other_layers(
 ) -> Iterator[Layer]:
     mask = given["ink"].mask
     masks = [
-        *implied_layers(mask, ink.entries),
+        *implied_layers(mask, ink),
         *without_stroke(mask, ink),
         *mended(mask, lettering.lines),
     ]
     implied = {name: Contours.of(mask) for name, mask in masks}
     for name, contours in {**implied, **given}.items():
         if name not in ("ink", TONE) and len(contours.measures):
-            yield Layer(name, largest_shapes(contours, params.min_area, params.max_shapes)[0])
+            filled = name == "closed"
+            yield Layer(
+                name, largest_shapes(contours, params.min_area, params.max_shapes, filled)[0]
+            )

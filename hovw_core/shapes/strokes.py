@@ -81,19 +81,22 @@ def _is_bare_frame(ink: Layer, shape: int) -> bool:
 def _cast(mask: Mask, colour: int, edge: Floats, farthest: float, rays: Floats) -> None:
     count, (height, width) = len(edge), mask.shape
     for at in range(count):
-        before, after = (at - _REACH) % count, (at + _REACH) % count
+        before, after = at - _REACH, at + _REACH - count  # negative places count from the end
         x, y = edge[at, 0], edge[at, 1]
         in_x, in_y = x - edge[before, 0], y - edge[before, 1]
         out_x, out_y = edge[after, 0] - x, edge[after, 1] - y
-        way = (2 * colour - 1) / (math.hypot(in_x + out_x, in_y + out_y) + 1e-6)
+        way = (2 * colour - 1) / math.sqrt((in_x + out_x) ** 2 + (in_y + out_y) ** 2 + 1e-6)
         dx, dy, depth = (in_y + out_y) * way, -(in_x + out_x) * way, 1.0
-        while depth < farthest + 2:
-            u, v = int(x + dx * depth), int(y + dy * depth)
-            if not (0 <= u < width and 0 <= v < height) or mask[v, u] != colour:
-                break
-            depth += 1
+        for stride in (3.0, 1.0):  # in long steps first
+            while depth < farthest + 2:
+                u, v = int(x + dx * (depth + stride - 1)), int(y + dy * (depth + stride - 1))
+                if not (0 <= u < width and 0 <= v < height) or mask[v, u] != colour:
+                    break
+                depth += stride
         rays[0, at], rays[1, at], rays[2, at] = dx, dy, depth if depth < farthest + 2 else 0
-        turn = math.atan2(in_y * out_x - in_x * out_y, in_x * out_x + in_y * out_y)
+        # Twice the tangent of half the angle, which is about the angle while that is small.
+        lengths = math.sqrt((in_x * in_x + in_y * in_y) * (out_x * out_x + out_y * out_y))
+        turn = 2 * (in_y * out_x - in_x * out_y) / (lengths + in_x * out_x + in_y * out_y + 1e-3)
         rays[3, at] = turn * (2 * colour - 1)
 
 
@@ -108,7 +111,7 @@ def _find_stroke(edge: Floats, rays: Floats, box: Floats, depths: Floats) -> int
         if rays[2, at] and abs(rays[3, at]) < gentle:
             x = (box[0] + box[2] - 2 * edge[at, 0]) / width
             y = (box[1] + box[3] - 2 * edge[at, 1]) / height
-            away = math.hypot(x, y)
+            away = math.sqrt(x * x + y * y)
             outward[at] = away > 0.7 and x * rays[0, at] + y * rays[1, at] > 0.68 * away
             level[at] = abs(rays[1, at]) > _LEVEL
     thickness = _keep_usual(rays[2], outward)

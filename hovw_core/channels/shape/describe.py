@@ -104,7 +104,7 @@ def node_inputs(features: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _shares(values: Sequence[float]) -> list[int]:
-    return [min(max(round(value / SHARE_STEP), 0), 255) for value in values]
+    return [0 if v <= 0 else 255 if v >= 1 else round(v / SHARE_STEP) for v in values]
 
 
 def _boxes(parts: Sequence[Part], canvas: Any) -> list[list[int]]:

@@ -57,6 +57,10 @@ NODE = np.dtype([("parent", "i1"), ("weight", "u1"), ("vector", "i1", NODE_SIZE)
 Rows = NDArray[np.void]
 
 
+class Packed(bytes):
+    """A signature that this process has just made, and so need not check."""
+
+
 class Signatures(NamedTuple):
     """The signatures of several marks, each section end to end."""
 
@@ -85,6 +89,10 @@ class Signatures(NamedTuple):
         sections = ([rows.view(np.uint8) for rows in each] for each in zip(*marks, strict=True))
         joined = zip(map(np.concatenate, sections), _LAYOUTS, strict=True)
         return cls(*(rows.view(layout) for rows, layout in joined))
+
+    def packed(self) -> Packed:
+        """Of one mark."""
+        return Packed(b"".join(section.tobytes() for section in self))
 
     def starts(self, section: str) -> NDArray[np.int64]:
         """(marks + 1,) where each mark's "parts", "outlines" or "nodes" begin."""
@@ -125,6 +133,8 @@ def as_text(blob: bytes) -> str:
 def pack(record: Record) -> bytes:
     """A record's `signature` as bytes, checked so that compiled code may trust it."""
     require_stage(record, "words", "signature")
+    if isinstance(record["signature"], Packed):
+        return bytes(record["signature"])
     try:
         blob = base64.b64decode(record["signature"], validate=True)
     except (binascii.Error, TypeError, ValueError):

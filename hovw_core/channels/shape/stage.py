@@ -1,15 +1,18 @@
 """The words stage, which under the default preset also makes the signature."""
 
+from typing import TypeGuard
+
 from ...codebook import stage as codebook
 from ...codebook.codebook import Codebook
 from ...errors import BadRecordError
+from ...features.vector import FEATURES, shape_features
 from ...presets import PRESETS
 from ...records.schema import Record
 from ...records.staging import at_stage, each_page
 from ...shapes.layer import Layers
 from .describe import describe
 from .model import Model, builtin_model
-from .signature import NODE_STEP, as_text
+from .signature import MAX_NODES, NODE_STEP, as_text
 
 
 @each_page
@@ -33,5 +36,15 @@ def assign_words(
     mark = describe(record, features, model, known)
     added["codebook"] = model.hash
     added["nodes"] = mark.nodes["vector"] * NODE_STEP
-    added["signature"] = as_text(b"".join(section.tobytes() for section in mark))
+    added["signature"] = as_text(mark.packed())
     return at_stage(record, "words", added)
+
+
+def can_sign(model: Model | Codebook | None, record: Record) -> TypeGuard[Model]:
+    return isinstance(model, Model) and len(model.node.mean) == FEATURES and "pages" not in record
+
+
+def sign(record: Record, model: Model, known: Layers) -> Record:
+    """From the shapes stage to the signature alone, for a record that stays in this process."""
+    mark = describe(record, shape_features(known["ink"].shapes.first(MAX_NODES)), model, known)
+    return at_stage(record, "words", {"codebook": model.hash, "signature": mark.packed()})

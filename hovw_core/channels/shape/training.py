@@ -59,7 +59,7 @@ def _same_preset(record: Record, first: Record) -> Record:
 def _slim(record: Record) -> Record:
     """What learning needs of a record, with its borders as arrays, which are far smaller."""
     slim = {name: record[name] for name in _USED_FIELDS if name in record}
-    for part in read_parts(record):
-        for shape in part.layer.entries:
+    for name in {part.layer.name for part in read_parts(record)}:
+        for shape in record["shapes"] if name == "ink" else record["layer_shapes"][name]:
             shape["points"] = np.asarray(shape["points"], np.int16)
     return slim | {"features": read_features(record)}

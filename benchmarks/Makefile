@@ -1,6 +1,7 @@
 # make accuracy DATA=folder    the table in docs/accuracy.md
 # make fusion DATA=folder      the chances, and how the look and the name are fused
 # make model                   the built-in model and the deep channel's whitening
+# make common DATA=folder      which parts are common among real marks
 # Needs hovw with its bench and deep extras, npm, and the DejaVu and Liberation fonts.
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
@@ -10,7 +11,10 @@ OUT ?= ../build/benchmarks
 ICONIFY := @iconify/json@2.2.562
 CHANNELS := $(abspath ../hovw_core/channels)
 
-.PHONY: accuracy fusion model
+.PHONY: accuracy common fusion model
+
+common:
+	python common_parts.py $(or $(DATA),$(error give DATA=folder)) $(CHANNELS)/shape/common.model
 
 fusion:
 	python fusion.py $(or $(DATA),$(error give DATA=folder)) $(OUT)/fusion

@@ -108,8 +108,10 @@ class Describer:
             item = self._accepted(item)
         binarize = BinarizeParams(self.preset.name, thumbnails=self.pictures, region=self.region)
         shape = self.channels.get("shape")
-        shapes = ShapeParams(letters_as_devices=shape is not None and shape.version == 1)
-        settings = Settings(binarize, shapes, self.model, self.clusters, signature_only=True)
+        is_old = shape is not None and shape.version == 1
+        shapes = ShapeParams(letters_as_devices=is_old)
+        model = self.model.as_first_released if is_old else self.model
+        settings = Settings(binarize, shapes, model, self.clusters, signature_only=True)
         return stage_by_stage(item, self._last_stage, settings)
 
     @property

@@ -38,6 +38,7 @@ ROUNDS = 3
 BUDGET = 800  # columns of strips, after which no more are cut for one mark: some 80 letters
 _WIDEST = 1600  # columns of one strip
 MIN_CONFIDENCE = 0.5
+_PAIR_CONFIDENCE = 0.76
 SETTLED = 0.9  # the confidence at which no other band is tried in a line's place
 _TIGHTER = 0.85  # a band is read again if its letters fill no more of its height
 # The share of a band that may be covered: by another of its round, by what is settled, and at
@@ -103,7 +104,15 @@ def read_lines(layers: Sequence[Contours]) -> list[Reading]:
         waiting = [band for band in later if claim(settled, band, _UNDER_SETTLED, False)]
     readings.sort(key=lambda reading: -reading.worth * reading.height**0.5)
     chosen = np.zeros_like(settled)
-    return [reading for reading in readings if claim(chosen, reading.band, _UNDER_BETTER, True)]
+    best = [reading for reading in readings if claim(chosen, reading.band, _UNDER_BETTER, True)]
+    return [reading for reading in best if not _is_doubtful_pair(reading)]
+
+
+def _is_doubtful_pair(reading: Reading) -> bool:
+    """Two eyes, wheels or loops of a device are easily read as two letters."""
+    letters = [each for each in reading.characters if each.label != SPACE]
+    is_pair = len(letters) == 2 and all(each.is_latin for each in letters)
+    return is_pair and reading.confidence < _PAIR_CONFIDENCE
 
 
 def _likeness(band: Band) -> tuple[int, ...]:

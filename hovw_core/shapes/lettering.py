@@ -43,7 +43,7 @@ class Lettering:
     def __init__(self, lines: Sequence[Line], width: int, height: int) -> None:
         lines = [line for line in lines if "box" in line and _weight(line) > 0]
         self._weights = [_weight(line) for line in lines]
-        self.lines = lines
+        self._lines = lines
         self._letters: dict[str, Letters] = {}
         if not lines:
             return
@@ -105,11 +105,11 @@ class Lettering:
             return None
         height, (left, top, right, bottom) = self.heights[line], layer.box(roots)
         start, highest, stop, lowest = layer.box(others)
-        is_level = "outline" not in self.lines[line]
+        is_level = "outline" not in self._lines[line]
         towers = is_level and bottom - top > _TOWERING * (lowest - highest)
         if right - left > _WIDEST * height and not towers:
             return None
-        if self.lines[line]["text"] and _is_emblem(layer, roots) and not _is_emblem(layer, others):
+        if self._lines[line]["text"] and _is_emblem(layer, roots) and not _is_emblem(layer, others):
             return "group"
         if not is_level:
             return "initial"

@@ -5,20 +5,23 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..lettering.lines import Line
+from ..lettering.lines import Line, text_of
 from ..runtime.jit import kernel
+from .layer import Layer
 
 Mask = NDArray[np.uint8]
 
 MENDED = "mended"
 # In line heights: how far a halo or a band may reach beyond the letters, up or down and sideways.
 _REACH, _SIDE = 0.5, 0.35
+_FEWEST_LETTERS = 3
+_CARD = 0.95  # the convexity from which a ground is a mere card
 _RESUMED = 0.85  # the device resumes in the first row with this share of the most ink within reach
 
 
-def mended(mask: Mask, lines: Sequence[Line]) -> list[tuple[str, Mask]]:
+def mended(mask: Mask, ink: Layer, lines: Sequence[Line]) -> list[tuple[str, Mask]]:
     """The layer "mended", if a device meets the first of these lines from above and from below."""
-    if not lines or "outline" in lines[0]:
+    if not lines or "outline" in lines[0] or len(text_of(lines[0])) < _FEWEST_LETTERS:
         return []
     left, top, right, bottom = (int(side) for side in lines[0]["box"])
     reach, side = 2 + round(_REACH * (bottom - top)), round(_SIDE * (bottom - top))
@@ -37,7 +40,8 @@ def mended(mask: Mask, lines: Sequence[Line]) -> list[tuple[str, Mask]]:
     first, last = top - 2 - above, bottom + 1 + below
     ends = mask[[first, last], start:stop]
     # Not for words on a plain ground, within a ring, or between two things that do not meet.
-    if ends.all() or not ends[:, reach + side : -reach - side].all(axis=0).any():
+    on_card = ends.all() and ink.convexity(0) > _CARD
+    if on_card or not ends[:, reach + side : -reach - side].all(axis=0).any():
         return []
     whole = mask.copy()
     _blend(whole, first, last, start, start + ends.shape[1])

@@ -6,7 +6,7 @@ from typing import Any
 from ..errors import BadImageError
 from ..imaging.contours import Contours, trace_layers
 from ..imaging.layers import TONE
-from ..lettering.lines import checked_lines
+from ..lettering.lines import Line, checked_lines
 from ..lettering.stage import lettering_of
 from ..params import ShapeParams
 from ..presets import PRESETS
@@ -42,8 +42,9 @@ def extract_shapes(record: Record, params: ShapeParams, *, known: Layers | None 
             if lines and not any("box" in line for line in lines):
                 lines = lettering_of(contours)  # only to learn where the words are
         ink = Layer("ink", shapes)
-        lettering = Lettering([] if params.letters_as_devices else lines, width, height)
-        traced = [ink, *_other_layers(contours, ink, lettering, params)]
+        lines = [] if params.letters_as_devices else [line for line in lines if "box" in line]
+        lettering = Lettering(lines, width, height)
+        traced = [ink, *_other_layers(contours, ink, lines, params)]
         added |= part_fields(traced, lettering)
         if known is not None:
             known |= {layer.name: layer for layer in traced}
@@ -55,13 +56,13 @@ def extract_shapes(record: Record, params: ShapeParams, *, known: Layers | None 
 
 
 def _other_layers(
-    given: Mapping[str, Contours], ink: Layer, lettering: Lettering, params: ShapeParams
+    given: Mapping[str, Contours], ink: Layer, lines: list[Line], params: ShapeParams
 ) -> Iterator[Layer]:
     mask = given["ink"].mask
     masks = [
         *implied_layers(mask, ink),
         *without_stroke(mask, ink),
-        *mended(mask, lettering.lines),
+        *mended(mask, ink, lines),
     ]
     implied = {name: Contours.of(mask) for name, mask in masks}
     for name, contours in {**implied, **given}.items():

@@ -117,3 +117,12 @@ def test_parts_are_found_again_with_the_lettering(invoke):
     again = {name: value for name, value in record.items() if name != "parts"}
     signatures = [advance(each, "words", Settings())["signature"] for each in (record, again)]
     assert signatures[0] == signatures[1]
+
+
+def test_two_eyes_are_no_lettering():
+    picture = page()
+    draw = ImageDraw.Draw(picture)
+    for left in (60, 150):
+        draw.ellipse((left, 60, left + 80, 140), outline=0, width=9)
+        draw.ellipse((left + 26, 86, left + 54, 114), fill=0)
+    assert record_of(picture)["lettering"] == []

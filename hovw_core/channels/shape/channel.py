@@ -35,9 +35,9 @@ class Shape(Channel["Signatures"]):
 
     @cached_property
     def matcher(self) -> "Matcher":
-        from .matcher import Matcher, Weights
+        from .matcher import FIRST_WEIGHTS, Matcher
 
-        return Matcher(self.model, Weights(backdrop_cost=0) if self.version == 1 else None)
+        return Matcher(self.model, FIRST_WEIGHTS if self.version == 1 else None)
 
     def describe(self, records: Sequence[Record]) -> list[bytes | None]:
         from .signature import pack

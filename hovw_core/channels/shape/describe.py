@@ -42,7 +42,7 @@ def describe(
     record: Record, features: NDArray[np.float64], model: Model, known: Layers | None = None
 ) -> Signatures:
     mark = sketch(record, features, model.factored_grid, model.node, known)
-    rarities = rarity(upright_lane(mark, model), model.common_parts).tolist()
+    rarities = rarity(upright_lane(mark, model), model.rarity_reference).tolist()
     if record.get("lettering"):
         rarities = [*map(min, rarities, _most_rarities(record, mark))]
     mark.parts["rarity"] = _shares(rarities)

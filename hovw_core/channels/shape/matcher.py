@@ -15,6 +15,7 @@ from ...shapes.parts import KINDS
 from ...trees.unordered import WeightedTrees, unordered_distances
 from ..protocol import Floats, Integers
 from .correlation import Correlator
+from .featureless import bareness, kept_apart
 from .lettered import initial_costs, judge_lettering, ramp
 from .model import Model
 from .signature import NODE_STEP, SHARE_STEP, Signatures, lettered, wholes
@@ -39,13 +40,18 @@ class Weights:
     floor: float = 0.6
     part_cost: float = 0.35  # for each part, times its lack of salience
     backdrop_cost: float = 0.4  # for a plain figure in a mark that has more to show
-    composite: float = 0.7  # two wholes that each hold a device must agree so much more closely
+    composite: float = 1.0  # two wholes that each hold a device must agree so much more closely
     rarity_floor: float = 0.37
-    rarity: float = 0.34
+    rarity: float = 0.31
     softness: float = 8.5  # the lower, the more a query's other parts count beside its best
     tree: float = 0.5  # the most that equal hierarchies take off the score
-    tree_reach: float = 0.97
+    tree_reach: float = 0.8
     tree_rarity: float = 0.4
+    bare: float = 0.72  # the least distance by a bare figure alone, which is too far for any grade
+
+
+# An index of the first release answers as it did then.
+FIRST_WEIGHTS = Weights(backdrop_cost=0, composite=0.7, rarity=0.34, tree_reach=0.97, bare=0)
 
 
 class Match(NamedTuple):
@@ -154,15 +160,18 @@ class Pairing:
         best = np.arange(len(grid))[:, None], self._partner
         self._grid, self._costs, self._scales = grid[best], costs[best], scales[best]  # (Q, M)
         self._least = _LEAST_SHARE * grid[0, self._starts]  # (M,)
+        self._bare = bareness(query, matcher.weights.bare)
         self._factors = matcher.tree_factors(query, marks, self._tree)
         self._outline = np.full(self._grid.shape, np.nan, np.float32)  # (Q, M)
         self._aligned = np.zeros(len(self._starts), np.bool_)
-        self.own_score = float(self._scores()[-1])
+        self._pairs = (self._grid + self._costs) * self._scales
+        self._scores = matcher.pooled(self._pairs) * self._factors
+        self.own_score = float(self._scores[-1])
 
     def estimates(self) -> Floats:
         """The marks' distances, were there no outlines."""
-        estimates: Floats = np.maximum(self._scores() - self.own_score, self._least)[:-1]
-        return estimates
+        estimates = np.maximum(self._scores - self.own_score, self._least)
+        return kept_apart(estimates, self._bare, self._pairs, self._grid)[:-1]
 
     def match(self, chosen: Integers) -> Match:
         weights = self.matcher.weights
@@ -179,11 +188,9 @@ class Pairing:
         as_wholes = (partner[0] == starts) & (grid[0] < grid[rows, columns] + _AS_CLOSE)
         best = np.where(as_wholes, 0, rows), columns
         distances = np.maximum(scores - scores[-1], self._least[chosen])
+        distances = kept_apart(distances, self._bare, pairs, grid)
         found = distances, best[0], partner[best], starts, grid[best], outline[best]
         return Match._make(column[:-1] for column in (*found, self._tree[chosen]))
-
-    def _scores(self) -> Floats:
-        return self.matcher.pooled((self._grid + self._costs) * self._scales) * self._factors
 
     def _align(self, chosen: Integers) -> None:
         new = chosen[~self._aligned[chosen]]

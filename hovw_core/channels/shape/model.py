@@ -1,6 +1,6 @@
 """The default preset's model: the codebook, the projections, and what is common among marks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
@@ -16,7 +16,7 @@ from ...runtime.modelfile import Arrays, hash_arrays, load_arrays, open_arrays, 
 from ..protocol import Floats
 from .signature import HARMONICS, NODE_SIZE
 
-KIND = "default"
+KIND, COMMON_KIND = "default", "common parts"
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +87,7 @@ class Model:
     common_parts: Floats
     common_pieces: Floats
     chances: NDArray[np.float64]  # (2, n) distances, and the share of unrelated pairs as close
+    knows_real_marks: bool = True  # not stored; see `rarity_reference`
 
     @cached_property
     def hash(self) -> str:
@@ -95,6 +96,20 @@ class Model:
     @cached_property
     def factored_grid(self) -> FactoredGrid:
         return FactoredGrid(self.grid, self.frequencies)
+
+    @cached_property
+    def rarity_reference(self) -> Floats:
+        """`common_parts`, or for the built-in ones, which are all icons, those of real marks too.
+        They are in a file of their own, since stored records name the model by its hash."""
+        is_builtin = np.array_equal(self.common_parts, builtin_model().common_parts)
+        if not (is_builtin and self.knows_real_marks):
+            return self.common_parts
+        data = files(__package__).joinpath("common.model").read_bytes()
+        return load_arrays(COMMON_KIND, data)["parts"].astype(np.float32)
+
+    @cached_property
+    def as_first_released(self) -> "Model":
+        return replace(self, knows_real_marks=False)
 
     def _to_arrays(self) -> Arrays:
         arrays = {f"codebook_{name}": array for name, array in self.codebook.to_arrays().items()}

@@ -70,6 +70,8 @@ def _mean_powers(
     means: NDArray[np.float64],
 ) -> None:
     """means[shape, a, b] = the mean of x^a y^b over the shape's pixels, in the unit disc."""
+    xs, ys = np.empty(len(points)), np.empty(len(points))
+    x_powers, terms = np.empty(len(points)), np.empty(len(points))
     for shape in range(len(starts) - 1):
         area, centre_x, centre_y = 0.0, 0.0, 0.0
         for i in range(starts[shape], starts[shape + 1]):
@@ -85,20 +87,20 @@ def _mean_powers(
             reach = max(reach, x * x + y * y)
         pixel = 1 / sqrt(reach)
 
-        for a in range(_TERMS + 1):
-            for b in range(_TERMS):
-                ends[a, b] = 0.0
+        count = 0
         for i in range(starts[shape], starts[shape + 1]):
-            if points[i, 2] == 0:
-                continue
-            x, y = (points[i, 0] - centre_x) * pixel, (points[i, 1] - centre_y) * pixel
-            x_power = points[i, 2]
-            for a in range(1, _TERMS + 1):
-                x_power *= x
-                term = x_power
-                for b in range(_TERMS + 1 - a):
-                    ends[a, b] += term
-                    term *= y
+            xs[count], x_powers[count] = (points[i, 0] - centre_x) * pixel, points[i, 2]
+            ys[count] = (points[i, 1] - centre_y) * pixel
+            count += points[i, 2] != 0
+        for a in range(1, _TERMS + 1):
+            for i in range(count):
+                terms[i] = x_powers[i] = x_powers[i] * xs[i]
+            for b in range(_TERMS + 1 - a):
+                total = 0.0
+                for i in range(count):
+                    total += terms[i]
+                    terms[i] *= ys[i]
+                ends[a, b] = total
 
         for a in range(_TERMS):
             for b in range(_TERMS - a):

@@ -19,6 +19,7 @@ BADGE_RIM, BADGE_FILL = 0.72, 0.45
 # A sparse mark this many times as wide as it is tall is lettering, and closes into a mere bar.
 LINE = 3.5
 _BRIDGED = 0.004  # the least that closing must add to the ink, to have bridged anything
+_WINDING = 1.2  # times the way round its hull
 _SQUARE = np.ones((3, 3), np.uint8)
 _NONE, _ONE, _LAST, _ALL = map(np.uint64, (0, 1, 63, 2**64 - 1))
 
@@ -37,10 +38,13 @@ def implied_layers(mask: Mask, ink: Layer) -> list[tuple[str, Mask]]:
     hull_area = cv2.contourArea(hull)
     largest = borders[0]
     convex = cv2.contourArea(largest) > 0.97 * hull_area
-    if convex and cv2.arcLength(largest, True) < 1.2 * cv2.arcLength(hull, True):
-        return []
-    closed = _closed(mask)
-    layers = [("closed", closed)] if cv2.countNonZero(closed) > (1 + _BRIDGED) * inked else []
+    layers: list[tuple[str, Mask]] = []
+    # One smooth border round everything has no gap to bridge.
+    if (borders[1:] and not convex) or cv2.arcLength(largest, True) > _WINDING * cv2.arcLength(
+        hull, True
+    ):
+        closed = _closed(mask)
+        layers += [("closed", closed)] * (cv2.countNonZero(closed) > (1 + _BRIDGED) * inked)
     if not convex and inked > BADGE_FILL * hull_area and _rim_share(mask, hull) > BADGE_RIM:
         body = cv2.fillConvexPoly(np.zeros_like(mask), hull, (1,))
         inner = cv2.erode(body, _SQUARE, iterations=3, borderValue=0)

@@ -8,9 +8,10 @@ import numpy as np
 import orjson
 import pytest
 
-from hovw_core.channels.protocol import Setup
+from hovw_core.channels.protocol import Setup, unit_rows
 from hovw_core.channels.registry import channels_for, open_channel
 from hovw_core.channels.shape.model import builtin_model
+from hovw_core.channels.shape.rarity import NEIGHBOURS
 from hovw_core.errors import BadImageError
 from hovw_core.features.grid import CELLS
 from hovw_core.index.reader import Reader
@@ -73,3 +74,10 @@ def test_a_ranker_is_freed_without_the_collector(marks, invoke, tmp_path):
             assert ranker() is None
         finally:
             gc.enable()
+
+
+def test_rarity_in_whole_numbers_is_that_of_the_lane():
+    model, rows = builtin_model(), np.random.default_rng(0).normal(size=(6, 320)).astype(np.float32)
+    cosines = np.sort(unit_rows(model.upright(rows)) @ model.common_parts)
+    expected = 1 - cosines[:, -NEIGHBOURS - 1 : -1].mean(axis=1)
+    assert model.as_first_released.part_rarity(rows) == pytest.approx(expected, abs=0.004)

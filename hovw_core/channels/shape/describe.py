@@ -15,7 +15,7 @@ from ...runtime.jit import kernel
 from ...shapes.layer import Layers
 from ...shapes.parts import KINDS, Part, read_parts
 from ..protocol import Floats
-from .lanes import pieces_lane, rarity, upright_lane
+from .lanes import summed_waves, unit_grids
 from .model import Model, Projection
 from .signature import (
     HARMONICS,
@@ -35,6 +35,7 @@ from .signature import (
 
 # A part has an outline if one border makes up this share of its edges.
 MIN_OUTLINE_SHARE = 0.5
+_FIRST_NODE = np.zeros(1, np.int64)
 _LINE_SHARE, _LONG_LINE, _LINE_RARITY = 0.8, 10, 0.6
 
 
@@ -42,11 +43,14 @@ def describe(
     record: Record, features: NDArray[np.float64], model: Model, known: Layers | None = None
 ) -> Signatures:
     mark = sketch(record, features, model.factored_grid, model.node, known)
-    rarities = rarity(upright_lane(mark, model), model.rarity_reference).tolist()
+    rarities = model.part_rarity(
+        unit_grids(mark.parts["grid"]).reshape(len(mark.parts), -1)
+    ).tolist()
     if record.get("lettering"):
         rarities = [*map(min, rarities, _most_rarities(record, mark))]
     mark.parts["rarity"] = _shares(rarities)
-    mark.headers["rarity"] = _shares(rarity(pieces_lane(mark, model), model.common_pieces).tolist())
+    waves = summed_waves(mark.nodes, _FIRST_NODE, model.waves)
+    mark.headers["rarity"] = _shares(model.pieces_rarity(waves).tolist())
     mark.headers["model"] = list(bytes.fromhex(model.hash))
     return mark
 

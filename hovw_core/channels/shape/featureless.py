@@ -19,6 +19,8 @@ _RECTANGLE, _ELLIPSE, _SOLID = (0.88, 0.94), (0.992, 0.997), (0.72, 0.88)
 _TELLING, _WORDS = (0.14, 0.24), (0.7, 0.9)  # likewise by its rarity, or its lettered share
 # The grid distance over which a telling part comes to vouch for a mark, and all parts together.
 _MATCHED, _COPY = (0.25, 0.1), (0.04, 0.01)
+# A tree vouches for a mark of several pieces, each of this weight, which may all be bare.
+_CLOSE_TREE, _PIECE = (0.7, 0.4), 100
 
 
 class Bareness(NamedTuple):
@@ -27,6 +29,7 @@ class Bareness(NamedTuple):
     bare: Floats
     telling: Floats  # a part that is neither is ordinary
     least: float  # the distance by a wholly bare part
+    in_pieces: bool
 
 
 def bareness(mark: Signatures, least: float) -> Bareness:
@@ -38,7 +41,10 @@ def bareness(mark: Signatures, least: float) -> Bareness:
     common = ramp(rarity, *_COMMON) * ramp(share, *_HOLLOW)
     words = ramp(lettered(parts), *_WORDS)
     bare = np.maximum(regular * ramp(share, *_SOLID), common) * (1 - words)
-    return Bareness(bare, np.maximum(ramp(rarity, *_TELLING), words) * (1 - bare), least)
+    pieces = np.count_nonzero((mark.nodes["parent"] < 0) & (mark.nodes["weight"] > _PIECE))
+    return Bareness(
+        bare, np.maximum(ramp(rarity, *_TELLING), words) * (1 - bare), least, bool(pieces > 1)
+    )
 
 
 def _fills(outline: NDArray[np.uint8]) -> tuple[float, float]:
@@ -50,14 +56,18 @@ def _fills(outline: NDArray[np.uint8]) -> tuple[float, float]:
     return area / (width * height + 1), area**2 / (4 * math.pi * math.sqrt(max(spread, 1)))
 
 
-def kept_apart(distances: Floats, query: Bareness, pairs: Floats, grid: Floats) -> Floats:
+def kept_apart(
+    distances: Floats, query: Bareness, pairs: Floats, grid: Floats, tree: Floats
+) -> Floats:
     """The (M,) `distances`, pushed out where a bare part of the query made the match and no
-    other vouches for it. Their order is kept. `pairs` and `grid` are (Q, M) costs and distances."""
-    bare, telling, least = query
+    other vouches for it. Their order is kept. `pairs` and `grid` are (Q, M) costs and distances,
+    and `tree` the trees' distances."""
+    bare, telling, least, in_pieces = query
     if not bare.any():
         return distances
     by_one = (telling[:, None] * ramp(grid, *_MATCHED)).max(axis=0)
     vouched = np.maximum(by_one, (1 - bare.min()) * ramp(grid.max(axis=0), *_COPY))
+    vouched = np.maximum(vouched, in_pieces * ramp(tree, *_CLOSE_TREE))
     added = least * bare[pairs.argmin(axis=0)] * (1 - vouched)
     apart: Floats = distances + added * np.maximum(1 - distances / _UNRELATED, 0)
     return apart

@@ -11,12 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...runtime.jit import kernel
 from ..protocol import Floats, unit_rows
 from .model import Model, Projection
 from .signature import NODE_STEP, Rows, Signatures
-
-NEIGHBOURS = 10
 
 
 def unit_grids(grids: NDArray[Any]) -> Floats:
@@ -46,13 +43,13 @@ def _pairings(frequencies: tuple[int, ...]) -> tuple[NDArray[Any], ...]:
     return np.flatnonzero(column == 0), first, second, weights, peers.astype(np.float32)
 
 
-def summed_waves(nodes: Rows, starts: NDArray[np.int64], waves: Projection) -> Floats:
+def summed_waves(nodes: Rows, firsts: NDArray[np.int64], waves: Projection) -> Floats:
     """For each mark, random waves summed over its nodes: alike when the nodes are alike."""
     heights = np.cos(
         waves(nodes["vector"] * np.float32(NODE_STEP)) + _phases(waves.matrix.shape[1])
     )
     heights *= np.sqrt(nodes["weight"], dtype=np.float32)[:, None]
-    return unit_rows(np.add.reduceat(heights, starts[:-1]))
+    return unit_rows(np.add.reduceat(heights, firsts))
 
 
 @cache
@@ -65,7 +62,9 @@ def upright_lane(marks: Signatures, model: Model) -> Floats:
 
 
 def pieces_lane(marks: Signatures, model: Model) -> Floats:
-    return unit_rows(model.pieces(summed_waves(marks.nodes, marks.starts("nodes"), model.waves)))
+    return unit_rows(
+        model.pieces(summed_waves(marks.nodes, marks.starts("nodes")[:-1], model.waves))
+    )
 
 
 def lanes(marks: Signatures, model: Model) -> dict[str, Floats]:
@@ -76,28 +75,3 @@ def lanes(marks: Signatures, model: Model) -> dict[str, Floats]:
         "turned": unit_rows(model.turned(turn_free(grids, model.frequencies))),
         "pieces": pieces_lane(marks, model),
     }
-
-
-def rarity(vectors: Floats, common: Floats) -> Floats:
-    """How far each lane vector is from its nearest among the columns of `common`: 0 for a disc.
-
-    The very nearest is left out, so that a mark which the model has seen is treated as any other.
-    """
-    return _mean_shortfall(vectors @ common)
-
-
-@kernel
-def _mean_shortfall(cosines: Floats) -> Floats:
-    shortfalls = np.zeros(len(cosines), np.float32)
-    highest = np.empty(NEIGHBOURS + 1, np.float32)  # ascending
-    for row in range(len(cosines)):
-        highest[:] = -1
-        for cosine in cosines[row]:
-            if cosine > highest[0]:
-                at = 0
-                while at < NEIGHBOURS and highest[at + 1] < cosine:
-                    highest[at], at = highest[at + 1], at + 1
-                highest[at] = cosine
-        for at in range(NEIGHBOURS):
-            shortfalls[row] += (1 - highest[at]) / NEIGHBOURS
-    return shortfalls

@@ -18,12 +18,12 @@ from .describe import node_inputs, sketch
 from .lanes import lanes, summed_waves, turn_free, unit_grids
 from .model import Model, Projection, builtin_model
 from .projections import Pairs, discriminant, harmonic_discriminant, principal_axes
+from .rarity import LANE_SIZE
 from .signature import MAX_NODES, NODE_SIZE, Signatures
 
 # With fewer than these, the built-in model's projections and common parts are kept.
 MIN_PAIRS, MIN_MARKS = 2000, 1000
 COMMON_PARTS, COMMON_PIECES = 3072, 512
-LANE_SIZE = 64
 _ORDINARY = 3000
 _LEADING_PARTS = 3
 # Members of a family count as look-alikes within this range of first-guess cosines.
@@ -98,8 +98,8 @@ def _with_projections(
     harmonics, pairs = unit_grids(marks.parts["grid"]), rows(marks.starts("parts"))
     wave_numbers = _random().normal(0, _WAVE_NUMBER, (NODE_SIZE, _WAVES)).astype(np.float32)
     waves = Projection(np.zeros(NODE_SIZE, np.float32), wave_numbers)
-    pieces = summed_waves(marks.nodes, marks.starts("nodes"), waves)
-    nothing = np.empty((0, LANE_SIZE), np.float32)
+    pieces = summed_waves(marks.nodes, marks.starts("nodes")[:-1], waves)
+    nothing = np.empty((LANE_SIZE, 0), np.float32)
     return Model(
         codebook,
         grid,

@@ -42,16 +42,16 @@ class Weights:
     backdrop_cost: float = 0.4  # for a plain figure in a mark that has more to show
     composite: float = 1.0  # two wholes that each hold a device must agree so much more closely
     rarity_floor: float = 0.37
-    rarity: float = 0.31
+    rarity: float = 0.27
     softness: float = 8.5  # the lower, the more a query's other parts count beside its best
     tree: float = 0.5  # the most that equal hierarchies take off the score
-    tree_reach: float = 0.8
+    tree_reach: float = 0.97
     tree_rarity: float = 0.4
     bare: float = 0.72  # the least distance by a bare figure alone, which is too far for any grade
 
 
 # An index of the first release answers as it did then.
-FIRST_WEIGHTS = Weights(backdrop_cost=0, composite=0.7, rarity=0.34, tree_reach=0.97, bare=0)
+FIRST_WEIGHTS = Weights(backdrop_cost=0, composite=0.7, rarity=0.34, bare=0)
 
 
 class Match(NamedTuple):
@@ -171,7 +171,7 @@ class Pairing:
     def estimates(self) -> Floats:
         """The marks' distances, were there no outlines."""
         estimates = np.maximum(self._scores - self.own_score, self._least)
-        return kept_apart(estimates, self._bare, self._pairs, self._grid)[:-1]
+        return kept_apart(estimates, self._bare, self._pairs, self._grid, self._tree)[:-1]
 
     def match(self, chosen: Integers) -> Match:
         weights = self.matcher.weights
@@ -188,7 +188,7 @@ class Pairing:
         as_wholes = (partner[0] == starts) & (grid[0] < grid[rows, columns] + _AS_CLOSE)
         best = np.where(as_wholes, 0, rows), columns
         distances = np.maximum(scores - scores[-1], self._least[chosen])
-        distances = kept_apart(distances, self._bare, pairs, grid)
+        distances = kept_apart(distances, self._bare, pairs, grid, self._tree[chosen])
         found = distances, best[0], partner[best], starts, grid[best], outline[best]
         return Match._make(column[:-1] for column in (*found, self._tree[chosen]))
 

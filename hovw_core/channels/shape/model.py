@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from ...codebook.codebook import Codebook
 from ...errors import HovwError
-from ...features.grid import CELLS, SECTORS
+from ...features.grid import CELLS, SECTORS, VIEWS
 from ...runtime.jit import kernel
 from ...runtime.modelfile import Arrays, hash_arrays, load_arrays, open_arrays, save_arrays
 from ..protocol import Floats
+from .rarity import LANE_SIZE, Rarity
 from .signature import HARMONICS, NODE_SIZE
 
 KIND, COMMON_KIND = "default", "common parts"
@@ -87,7 +88,7 @@ class Model:
     common_parts: Floats
     common_pieces: Floats
     chances: NDArray[np.float64]  # (2, n) distances, and the share of unrelated pairs as close
-    knows_real_marks: bool = True  # not stored; see `rarity_reference`
+    knows_real_marks: bool = True  # not stored; see `part_rarity`
 
     @cached_property
     def hash(self) -> str:
@@ -98,14 +99,18 @@ class Model:
         return FactoredGrid(self.grid, self.frequencies)
 
     @cached_property
-    def rarity_reference(self) -> Floats:
-        """`common_parts`, or for the built-in ones, which are all icons, those of real marks too.
+    def part_rarity(self) -> Rarity:
+        """The built-in `common_parts` are all icons, so those of real marks take their place.
         They are in a file of their own, since stored records name the model by its hash."""
-        is_builtin = np.array_equal(self.common_parts, builtin_model().common_parts)
-        if not (is_builtin and self.knows_real_marks):
-            return self.common_parts
-        data = files(__package__).joinpath("common.model").read_bytes()
-        return load_arrays(COMMON_KIND, data)["parts"].astype(np.float32)
+        common = self.common_parts
+        if self.knows_real_marks and np.array_equal(common, builtin_model().common_parts):
+            data = files(__package__).joinpath("common.model").read_bytes()
+            common = load_arrays(COMMON_KIND, data)["parts"].astype(np.float32)
+        return Rarity(self.upright.mean, self.upright.matrix, common)
+
+    @cached_property
+    def pieces_rarity(self) -> Rarity:
+        return Rarity(self.pieces.mean, self.pieces.matrix, self.common_pieces)
 
     @cached_property
     def as_first_released(self) -> "Model":
@@ -134,6 +139,10 @@ class Model:
             if not (
                 model.grid.matrix.shape == (CELLS, 2 * HARMONICS)
                 and model.node.matrix.shape == (len(model.codebook.mean), NODE_SIZE)
+                and model.upright.matrix.shape == (2 * VIEWS * HARMONICS, LANE_SIZE)
+                and model.pieces.matrix.shape == (model.waves.matrix.shape[-1], LANE_SIZE)
+                and all(len(p.mean) == len(p.matrix) for p in (model.upright, model.pieces))
+                and model.common_parts.shape[:-1] == model.common_pieces.shape[:-1] == (LANE_SIZE,)
                 and model.frequencies.shape == (HARMONICS,)
                 and (np.diff(model.frequencies, prepend=0) >= 0).all()
             ):

@@ -52,7 +52,7 @@ class Layer:
     def convexity(self, shape: int) -> float:
         if shape not in self._convexities:
             border = self.edges.of(shape)
-            border = np.ascontiguousarray(border[:: 1 + len(border) // 100])
+            border = np.ascontiguousarray(border[:: 1 + len(border) // 64])
             hull = max(cv2.contourArea(cv2.convexHull(border)), 1.0)
             self._convexities[shape] = cv2.contourArea(border) / hull
         return self._convexities[shape]

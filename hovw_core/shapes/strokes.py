@@ -18,7 +18,7 @@ Mask = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
-_SHAPES, _LEAST_EXTENT = 4, 0.35  # the largest are tried, if they span this share of the picture
+_SHAPES, _LEAST_EXTENT = 3, 0.35  # the largest are tried, if they span this share of the picture
 _THICKEST = 0.11  # of a stroke, as a share of its shape's extent
 _TIGHTEST = 0.2  # and the least radius of its bends
 _REACH = 3  # points on either side, over which a bend is measured

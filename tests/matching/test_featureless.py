@@ -1,10 +1,14 @@
 """Being a card, a disc or a seal is no likeness."""
 
 import figures
+import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
 from hovw_core import Index, describe
+from hovw_core.channels.shape.matcher import Matcher, Weights
+from hovw_core.channels.shape.model import builtin_model
+from hovw_core.channels.shape.signature import Signatures, pack
 from hovw_core.search.reasons import likeness
 
 
@@ -53,3 +57,15 @@ def test_two_devices_are_not_close_for_their_dress(dress, tmp_path):
     copy, other = hits_of(marks, "flag", tmp_path)
     assert copy["distance"] == 0
     assert likeness(other) not in ("near copy", "close")
+
+
+def test_a_shared_ring_earns_two_trees_little():
+    ours, theirs = (
+        Signatures.read([pack(describe(figures.in_ring(draw())))])
+        for draw in (figures.flag, figures.boot)
+    )
+    strict, lax = (
+        1 - Matcher(builtin_model(), weights).tree_factors(ours, theirs, np.float32([0.6]))[0]
+        for weights in (Weights(), Weights(framed=0))
+    )
+    assert 0 < strict < lax / 2

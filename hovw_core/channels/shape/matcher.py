@@ -47,11 +47,12 @@ class Weights:
     tree: float = 0.5  # the most that equal hierarchies take off the score
     tree_reach: float = 0.97
     tree_rarity: float = 0.4
+    framed: float = 1.0  # the trees of two framed devices must agree so much more closely
     bare: float = 0.72  # the least distance by a bare figure alone, which is too far for any grade
 
 
 # An index of the first release answers as it did then.
-FIRST_WEIGHTS = Weights(backdrop_cost=0, composite=0.7, rarity=0.34, bare=0)
+FIRST_WEIGHTS = Weights(backdrop_cost=0, composite=0.7, rarity=0.34, bare=0, framed=0)
 
 
 class Match(NamedTuple):
@@ -136,7 +137,9 @@ class Matcher:
         weights = self.weights
         rarities = marks.headers["rarity"].astype(np.float32) * float(query.headers["rarity"][0])
         telling = (rarities * SHARE_STEP**2) ** weights.tree_rarity
-        closeness = np.exp(-((tree / weights.tree_reach) ** 2))
+        # The frame is most of a framed mark's tree, and says nothing of the device.
+        strictness = 1 + weights.framed * _framed(query) * _framed(marks)
+        closeness = np.exp(-((tree * strictness / weights.tree_reach) ** 2))
         return np.asarray(1 - weights.tree * telling * closeness, np.float32)
 
 
@@ -217,6 +220,12 @@ def _composite(marks: Signatures) -> Floats:
     clearest = np.maximum.reduceat(devices, marks.starts("parts")[:-1])[marks.owners("parts")]
     shares: Floats = np.maximum(clearest - _PLAIN, 0) / (_COMPOSITE - _PLAIN) * (kinds == _WHOLE)
     return shares
+
+
+def _framed(marks: Signatures) -> Floats:
+    """(M,) how clearly each mark is a device in a frame."""
+    insides = _share(marks, "salience") * (marks.parts["kind"] == _INSIDE)
+    return ramp(np.maximum.reduceat(insides, marks.starts("parts")[:-1]), _PLAIN, _COMPOSITE)
 
 
 def _share(marks: Signatures, field: str) -> Floats:

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from hovw_core import Index, describe
+from hovw_core.channels.shape.featureless import Bareness, kept_apart
 from hovw_core.channels.shape.matcher import Matcher, Weights
 from hovw_core.channels.shape.model import builtin_model
 from hovw_core.channels.shape.signature import Signatures, pack
@@ -69,3 +70,12 @@ def test_a_shared_ring_earns_two_trees_little():
         for weights in (Weights(), Weights(framed=0))
     )
     assert 0 < strict < lax / 2
+
+
+def test_two_cards_trees_do_not_make_a_slight_likeness_close():
+    card_and_device = Bareness(np.float32([1, 0]), np.float32([0, 1]), 0.72, in_pieces=False)
+    # Against a card with a distant device, and one with the same device.
+    grid, pairs = np.float32([[0, 0], [0.5, 0.02]]), np.float32([[1.5, 1.5], [1.2, 0.7]])
+    distances = kept_apart(np.float32([0.35, 0.1]), card_and_device, pairs, grid, np.zeros(2))
+    assert distances[0] > 0.72
+    assert distances[1] == pytest.approx(0.1)

@@ -67,7 +67,9 @@ def kept_apart(
         return distances
     by_one = (telling[:, None] * ramp(grid, *_MATCHED)).max(axis=0)
     vouched = np.maximum(by_one, (1 - bare.min()) * ramp(grid.max(axis=0), *_COPY))
-    vouched = np.maximum(vouched, in_pieces * ramp(tree, *_CLOSE_TREE))
-    added = least * bare[pairs.argmin(axis=0)] * (1 - vouched)
+    by_tree = ramp(tree, *_CLOSE_TREE)
+    vouched = np.maximum(vouched, in_pieces * by_tree)
+    # Two bare wholes also have equal trees, which would make any other likeness a close one.
+    added = least * np.maximum(bare[pairs.argmin(axis=0)], bare[0] * by_tree) * (1 - vouched)
     apart: Floats = distances + added * np.maximum(1 - distances / _UNRELATED, 0)
     return apart

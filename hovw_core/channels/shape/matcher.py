@@ -18,7 +18,7 @@ from .correlation import Correlator
 from .featureless import bareness, kept_apart
 from .lettered import initial_costs, judge_lettering, ramp
 from .model import Model
-from .signature import NODE_STEP, SHARE_STEP, Signatures, lettered, wholes
+from .signature import NODE_STEP, SHARE_STEP, Signatures, are_reversed, lettered, wholes
 
 _NOTHING_TO_COMPARE = 2.0  # the distance in an aspect that a mark lacks
 _WHOLE, _INSIDE, _GROUP = map(KINDS.index, ("whole", "inside", "group"))
@@ -224,8 +224,11 @@ def _composite(marks: Signatures) -> Floats:
 
 def _framed(marks: Signatures) -> Floats:
     """(M,) how clearly each mark is a device in a frame."""
-    insides = _share(marks, "salience") * (marks.parts["kind"] == _INSIDE)
-    return ramp(np.maximum.reduceat(insides, marks.starts("parts")[:-1]), _PLAIN, _COMPOSITE)
+    wholes_at, light = marks.starts("parts")[:-1], are_reversed(marks.parts)
+    # Mere holes in a solid figure are its own detail.
+    inked = (marks.parts["kind"] == _INSIDE) & (light == light[wholes_at][marks.owners("parts")])
+    clearest = np.maximum.reduceat(_share(marks, "salience") * inked, wholes_at)
+    return ramp(clearest, _PLAIN, _COMPOSITE)
 
 
 def _share(marks: Signatures, field: str) -> Floats:

@@ -12,7 +12,8 @@ from pathlib import Path
 
 def is_safe() -> bool:
     """Only Linux tells of every thread. A copy would wait for ever on another thread's lock."""
-    if "torch" in sys.modules:  # It has chosen its count of threads, for the whole machine.
+    # Libraries choose their count of threads as they load: unless told, for the whole machine.
+    if "torch" in sys.modules or os.environ.get("OPENBLAS_NUM_THREADS") != "1":
         return False
     with suppress(OSError):
         return len([*Path("/proc/self/task").iterdir()]) == 1
@@ -60,12 +61,16 @@ class Fork:
 
 def _detach(requests: int, replies: int) -> None:
     """Let go of the parent's files, locks and signal handlers."""
-    gc.freeze()  # Its garbage must never close a descriptor whose number is then ours.
+    gc.freeze()  # Its garbage is not ours to finalise.
     os.setsid()
     for number in signal.valid_signals():
         if callable(signal.getsignal(number)):
             signal.signal(number, signal.SIG_DFL)
     os.dup2(requests, 0)
     os.dup2(replies, 1)
-    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)  # noqa: PTH208
+    # Their numbers stay taken: the parent's objects, such as a log, may still write to them.
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in map(int, os.listdir("/proc/self/fd")):  # noqa: PTH208
+        if descriptor > 2 and descriptor != nowhere:
+            os.dup2(nowhere, descriptor, inheritable=False)
     sys.stdout = sys.stderr

@@ -107,10 +107,13 @@ def test_by_default_workers_start_only_where_they_pay(monkeypatch):
 
 
 FORKING = """
-import os, signal, sys, threading
+import logging, os, signal, sys, threading
 from hovw_core.runtime.parallel import Workers, ordered_map
 
+logging.basicConfig(filename=os.devnull)
+
 def look(number):
+    logging.getLogger("library").warning("not a reply")
     if number == 150 and hasattr(sys, "inherited"):
         os.kill(os.getpid(), signal.SIGKILL)
     assert path not in [os.path.realpath(f"/proc/self/fd/{fd}") for fd in range(64)]
@@ -127,8 +130,14 @@ print(found[0], found[150])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
-@pytest.mark.parametrize(("parent", "forked"), [("alone", True), ("threaded", False)])
-def test_workers_are_forked_only_from_one_thread_and_keep_no_files(parent, forked):
+@pytest.mark.parametrize(
+    ("parent", "blas_threads", "forked"),
+    [("alone", "1", True), ("threaded", "1", False), ("alone", "4", False)],
+)
+def test_workers_are_forked_only_from_one_thread_and_keep_no_files(
+    parent, blas_threads, forked, monkeypatch
+):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", blas_threads)
     command = [sys.executable, "-c", FORKING, parent]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)
     assert done.stdout == f"{forked} False\n"  # the one that died is started afresh

@@ -24,6 +24,7 @@ _CREATE = (
 )
 _KEY_BITS = 40  # of a row's number; the field is above them
 _MOST_PHRASES = 5000
+_LONGEST_WORD = 32768  # digits; SQLite ignores the rest, as of Chinese goods without a space
 
 
 def change(connection: sqlite3.Connection, removed: Texts, added: Texts) -> None:
@@ -43,8 +44,8 @@ def change(connection: sqlite3.Connection, removed: Texts, added: Texts) -> None
 
 
 def containing(connection: sqlite3.Connection, field: int, text: str) -> Keys | None:
-    """The marks that have `text`, which starts and ends with no space. None if it has several
-    words, and its ends fit too many."""
+    """The marks that have `text`, which starts and ends with no space. None if the texts must be
+    read: it has several words and its ends fit too many, or it fits a word that is too long."""
 
     def words(clause: str, part: str) -> list[str]:
         query = f"SELECT hex(word) FROM prose_words WHERE field = {field} AND {clause}"
@@ -53,7 +54,8 @@ def containing(connection: sqlite3.Connection, field: int, text: str) -> Keys | 
     first, *rest = text.split()
     if rest:
         *middle, last = rest
-        starts = words("instr(word, ?1) AND substr(word, -length(?1)) = ?1", first)
+        ending = f"substr(CAST(word AS BLOB), -{len(first.encode())}) = CAST(?1 AS BLOB)"
+        starts = words(f"instr(word, ?1) AND {ending}", first)
         ends = words("word BETWEEN ?1 AND ?1 || char(0x10ffff)", last)
         if len(starts) * len(ends) > _MOST_PHRASES:
             return None
@@ -61,6 +63,8 @@ def containing(connection: sqlite3.Connection, field: int, text: str) -> Keys | 
         phrases = [f'"{start} {between} {end}"' for start in starts for end in ends]
     else:
         phrases = words("instr(word, ?)", first)
+    if any(len(phrase) >= _LONGEST_WORD for phrase in phrases):
+        return None
     low = field << _KEY_BITS
     query = (
         f"SELECT group_concat(rowid - {low}) FROM prose "

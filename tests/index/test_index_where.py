@@ -306,3 +306,10 @@ def test_ranges_and_parts_of_text_agree_with_reading_every_mark(tmp_path, mark, 
         check("goods=* a *", lambda meta: any(" a " in each for each in meta["goods"]))
         check("goods=steam", lambda meta: "steam" in meta["goods"])
         check("goods=x*and*", lambda meta: any(re.match("x.*and", each) for each in meta["goods"]))
+
+
+def test_long_text_may_have_no_spaces_or_any_character(holding):
+    meeting = holding("goods", "靴" * 6000 + "甲", "靴" * 6000 + "乙", "a\0b tea cups")
+    assert meeting("~甲") == [0]
+    assert meeting("=*靴乙*") == [1]
+    assert meeting("~b tea c") == [2]

@@ -1,9 +1,11 @@
 """The grey checkerboard that stands for transparency, when it was saved with the mark."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
-from .picture import Pixels, largest_plane, to_grey
+from .picture import Pixels, to_grey
 from .threshold import above, square
 
 _STEPS = range(7, 111)  # between the two greys; a chequered flag has more
@@ -23,25 +25,37 @@ def without_checkerboard(pixels: Pixels, edge: Pixels) -> tuple[Pixels, int] | N
     dark, light = int(levels[len(levels) // 4]), int(levels[len(levels) * 4 // 5])
     if light - dark not in _STEPS:
         return None
+    cover = _cover(pixels, dark, light)
+    if cover is None:
+        return None
+    cover = cover if pixels.ndim == 2 else cv2.merge([cover] * 3)
+    kept = cv2.multiply(pixels, cover, scale=1 / 255)
+    return cv2.addWeighted(kept, 1, cover, -light / 255, light, dst=kept), light
+
+
+def _cover(pixels: Pixels, dark: int, light: int) -> Pixels | None:
+    """(h, w): how much of each pixel is the mark's, to 255; None if these greys make no board."""
     grey = to_grey(pixels)
     cell = _cell_size(grey, (dark + light) / 2)
     if not cell:
         return None
-    nearest = np.clip(grey, dark, light)
-    apart = cv2.absdiff(pixels, nearest if pixels.ndim == 2 else cv2.merge([nearest] * 3))
-    apart = largest_plane(apart)
+    apart = _distance(pixels, np.clip(grey, dark, light))
     on_board = above(apart, 2 * _SLACK) ^ 1
     if not _alternates(above(grey, (dark + light) / 2), on_board, cell):
         return None
     gain = 255 / max(32, light - dark)
-    cover = cv2.addWeighted(apart, gain, apart, 0, -gain * _SLACK)
+    cover = cv2.addWeighted(apart, gain, apart, 0, -gain * _SLACK, dst=apart)
     # A grey part of the mark has the board's colour, but is broader than its cells.
     shaded = on_board & (above(grey, light - (light - dark) / 3) ^ 1)
     broad = square(round(0.6 * cell) * 2 + 3)
     cover[cv2.dilate(cv2.erode(shaded, broad, borderValue=(0,)), broad) > 0] = 255
-    cover = cover if pixels.ndim == 2 else cv2.merge([cover] * 3)
-    kept = cv2.multiply(pixels, cover, scale=1 / 255)
-    return cv2.addWeighted(kept, 1, cover, -light / 255, light), light
+    return cover
+
+
+def _distance(pixels: Pixels, grey: Pixels) -> Pixels:
+    """(h, w): the largest in any channel. They are taken in turn, as a picture may be huge."""
+    planes = (cv2.extractChannel(pixels, n) for n in range(pixels.size // grey.size))
+    return reduce(cv2.max, (cv2.absdiff(plane, grey) for plane in planes))
 
 
 def _cell_size(grey: Pixels, middle: float) -> int:

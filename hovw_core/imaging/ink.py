@@ -193,6 +193,9 @@ def _close_in(pixels: Pixels, background: Background) -> Ink | None:
             break
         left, top = ink.crop[0] + math.floor(x * scale), ink.crop[1] + math.floor(y * scale)
         box = left, top, math.ceil(width * scale) + 1, math.ceil(height * scale) + 1
+        # Across a picture thinner than one working pixel, rounding can miss it altogether.
+        if not (-box[2] < left < pixels.shape[1] and -box[3] < top < len(pixels)):
+            break
         ink = _ink_in(pixels, background, box)
     return ink
 

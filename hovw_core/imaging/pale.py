@@ -32,11 +32,11 @@ def deepen_pale_pieces(pixels: Pixels, colour: Colour, floor: int) -> Pixels:
     if not 0 < _LEAST_SHARE * cv2.countNonZero(strong) < cv2.countNonZero(pieces):
         return pixels
     gain = _DEEPENED * floor / float(np.median(contrast[pieces > 0]))
-    around = cv2.subtract(cv2.dilate(pieces, square(5)), cv2.dilate(strong, square(5)))
-    where = cv2.resize(around, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST) > 0
-    deepened, ground = pixels.copy(), np.array(colour, np.float32)
-    deepened[where] = (ground + (pixels[where] - ground) * gain).clip(0, 255)
-    return deepened
+    around: Pixels = cv2.subtract(cv2.dilate(pieces, square(5)), cv2.dilate(strong, square(5)))
+    elsewhere = cv2.resize(around ^ 1, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    ground, levels = np.array(colour, np.float32), np.arange(256, dtype=np.uint8)[:, None, None]
+    deepened = (ground + (levels - ground) * gain).clip(0, 255).astype(np.uint8)
+    return cv2.copyTo(pixels, elsewhere, cv2.LUT(pixels, deepened))
 
 
 def _pale_pieces(contrast: Pixels, strong: Pixels) -> Pixels:

@@ -4,9 +4,11 @@ import hashlib
 import logging
 import os
 import stat
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from enum import Enum
 from functools import cache, update_wrapper
 from importlib import import_module
@@ -30,6 +32,8 @@ _OPTIONS: dict[str, Any] = {
 }
 _setting_up = threading.Lock()
 _defined: list[str] = []
+_interpreting = ContextVar("interpreting", default=False)
+_seconds_to_spare = 0.05  # a quarter of what loading numba takes
 
 
 def kernel(function: Function) -> Function:
@@ -44,6 +48,24 @@ def load_compiler() -> None:
         import_module("numba")
 
 
+@contextmanager
+def interpreted_if_brief(seconds: float) -> Iterator[None]:
+    """Run kernels as plain Python, for a job that then takes about `seconds`, if numba is not
+    loaded and such jobs have been few. The kernels must compute with whole numbers only."""
+    global _seconds_to_spare
+    _seconds_to_spare -= seconds
+    token = _interpreting.set(_seconds_to_spare > 0 and "numba" not in sys.modules)
+    try:
+        yield
+    finally:
+        _interpreting.reset(token)
+
+
+def _widening(value: Any) -> Any:
+    """numba widens an array's bytes for arithmetic, where numpy would let them overflow."""
+    return value.data if getattr(value, "dtype", None) == "uint8" else value
+
+
 class _Kernel:
     """Puts off importing numba until the first call, which many runs never make."""
 
@@ -55,6 +77,8 @@ class _Kernel:
         self._callee: Any = None
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
+        if self._dispatcher is None and _interpreting.get():
+            return self.py_func(*map(_widening, arguments), **named)
         return (self._dispatcher or self._set_up())(*arguments, **named)
 
     def __reduce__(self) -> str:

@@ -1,5 +1,9 @@
 """What is stored of a mark's wording."""
 
+import pickle
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -56,6 +60,25 @@ def test_any_mark_packs_again_to_the_same_bytes_and_finds_itself(wording, read):
     assert explain(other, descriptor).matches
     table, owners = rows([descriptor, other])
     assert owners[scan(descriptor, table).argmax()] == 0
+
+
+FEW_ROWS = """
+import pickle, sys
+from hovw_core.channels.wording.shortlist import rows
+descriptors = pickle.load(sys.stdin.buffer)
+few = rows(descriptors)
+assert "numba" not in sys.modules
+many = rows(descriptors * 100)
+assert "numba" in sys.modules
+assert all((ours == theirs[: len(ours)]).all() for ours, theirs in zip(few, many))
+"""
+
+
+def test_a_few_marks_get_the_same_rows_without_loading_numba():
+    names = ["Z", "Sanafor Plus 24", "青ッャ & Co", "zyx wvu tsrq 987 " * 12]
+    descriptors = [pack([name, "quick brown fox"], [LINE] * n) for n, name in enumerate(names)]
+    command = [sys.executable, "-W", "error::RuntimeWarning", "-c", FEW_ROWS]
+    subprocess.run(command, input=pickle.dumps(descriptors), check=True)
 
 
 def test_a_word_mark_is_small():

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ...runtime.jit import kernel
+from ...runtime.jit import interpreted_if_brief, kernel
 from .descriptor import WORD_START
 from .letters import Bytes, Names, Records, parse
 from .model import SOUND, SPELLING, Model
@@ -32,6 +32,7 @@ _RUNS_A_LETTER = 4
 _ROW_COVER = np.float32(20)
 # A run counts twice if it is worth this share of the query's best.
 _HEAVY = 0.6
+_SECONDS_A_BYTE = 2e-6  # of a descriptor, to find its runs without compiled code
 
 # Consonants that sound alike, for runs that pass over the vowels.
 _FAMILIES = np.arange(CODES, dtype=np.int64)
@@ -46,10 +47,11 @@ def shortlist_size(hits: int) -> int:
 
 def rows(descriptors: Sequence[bytes]) -> tuple[Bytes, Integers]:
     """(n, WIDTH) rows, and for each the position of its descriptor, ascending."""
-    parsed = parse(descriptors)
-    owners, bits, places, _ = _runs_of(parsed)
-    table = np.zeros((len(owners), WIDTH), np.uint8)
-    _set_bits(table, bits, places)
+    with interpreted_if_brief(_SECONDS_A_BYTE * sum(map(len, descriptors))):
+        owners, bits, places, _ = _runs_of(parse(descriptors))
+    unpacked = np.zeros((len(owners), 8 * WIDTH), np.bool_)
+    unpacked[places, bits] = True
+    table = np.packbits(unpacked, axis=1, bitorder="little")
     table[:, -1] = np.bitwise_count(table).sum(axis=1).clip(max=255)
     return table, owners
 
@@ -158,12 +160,6 @@ def _add_runs(codes: Bytes, view: int, row: int, first: int, runs: Integers, cou
                 runs[count, 3] = first + place
                 count += 1
     return count
-
-
-@kernel
-def _set_bits(table: Bytes, bits: Integers, places: Integers) -> None:
-    for run, bit in enumerate(bits):
-        table[places[run], bit >> 3] |= 1 << (bit & 7)
 
 
 @kernel

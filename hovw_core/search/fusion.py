@@ -1,4 +1,4 @@
-"""From the channels' distances to one distance, and to its chance, as in docs/matching.md.
+"""From the channels' distances to one distance, and to its chance, as in docs/method.md.
 
 The weights and the tables of chances are in fusion.json, which benchmarks/fusion.py fits. They are
 used only here, so fitting them again leaves every index as it is.

@@ -1,6 +1,6 @@
 """The shape distance: the grids, outlines and trees of two marks, in one figure.
 
-docs/matching.md has the formula. In array shapes, Q counts the query's parts, M the marks, and P
+docs/method.md has the formula. In array shapes, Q counts the query's parts, M the marks, and P
 the parts of all the marks.
 """
 

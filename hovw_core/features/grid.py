@@ -7,12 +7,15 @@ its figure. So reversal changes nothing, outlining little, and a turn only shift
 import math
 from collections.abc import Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..runtime.jit import kernel
-from ..shapes.parts import Part
+
+if TYPE_CHECKING:  # it would load OpenCV, which reading a signature does not need
+    from ..shapes.parts import Part
 
 Floats = NDArray[np.float32]
 _f = np.float32  # a plain number would widen the arithmetic to 64 bits
@@ -33,7 +36,7 @@ _HULL = 48
 _WAYS = np.array([f(np.arange(_HULL) * 2 * np.pi / _HULL) for f in (np.cos, np.sin)], np.float32)
 
 
-def polar_grids(parts: Sequence[Part]) -> Floats:
+def polar_grids(parts: Sequence["Part"]) -> Floats:
     """(parts, VIEWS, CELLS), each grid laid out by ring, then channel, then sector."""
     pooled = np.zeros((len(parts), VIEWS, CELLS), np.float32)
     frames = np.zeros((VIEWS, 5))

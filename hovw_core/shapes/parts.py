@@ -11,12 +11,10 @@ from ..records.schema import Record, require_stage
 from .borders import read_shapes
 from .emblems import emblems
 from .grouping import groups
+from .kinds import KINDS, MAX_PARTS
 from .layer import BACKGROUND, Box, Layer, Layers
 from .lettering import Lettering
 from .rows import without_row
-
-KINDS = ("whole", "silhouette", "inside", "group", "colour", "initial")
-MAX_PARTS = 8
 
 # Salience, from 0 to 1, is how likely a viewer is to take a part for the mark. Each step away
 # from the whole multiplies it by one of these.

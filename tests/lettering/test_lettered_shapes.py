@@ -11,7 +11,7 @@ from hovw_core.channels.shape.model import builtin_model
 from hovw_core.channels.shape.signature import Signatures, pack
 from hovw_core.errors import BadRecordError
 from hovw_core.pipeline import Settings, advance
-from hovw_core.shapes.parts import KINDS
+from hovw_core.shapes.kinds import KINDS
 
 
 def signature(picture):

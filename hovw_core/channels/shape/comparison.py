@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...shapes.parts import KINDS
+from ...shapes.kinds import KINDS
 from ..protocol import Comparison, Floats, Integers, Reason
 from .matcher import Match, Matcher, Pairing
 from .signature import SHARE_STEP, Rows, Signatures, are_reversed

@@ -12,8 +12,9 @@ from ...features.grid import CELLS, VIEWS, polar_grids
 from ...features.outline import sample_outline
 from ...records.schema import Record
 from ...runtime.jit import kernel
+from ...shapes.kinds import KINDS
 from ...shapes.layer import Layers
-from ...shapes.parts import KINDS, Part, read_parts
+from ...shapes.parts import Part, read_parts
 from ..protocol import Floats
 from .lanes import summed_waves, unit_grids
 from .model import Model, Projection

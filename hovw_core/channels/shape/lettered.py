@@ -5,7 +5,7 @@ Any two lines of type fill a grid in much the same way, so only a near copy of a
 
 import numpy as np
 
-from ...shapes.parts import KINDS
+from ...shapes.kinds import KINDS
 from ..protocol import Floats
 from .signature import SHARE_STEP, Rows, Signatures, lettered
 

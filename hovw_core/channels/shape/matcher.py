@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...features.outline import elastic_distances, heights
-from ...shapes.parts import KINDS
+from ...shapes.kinds import KINDS
 from ...trees.unordered import WeightedTrees, unordered_distances
 from ..protocol import Floats, Integers
 from .correlation import Correlator

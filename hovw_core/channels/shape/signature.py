@@ -16,7 +16,7 @@ from ...errors import BadRecordError
 from ...features.grid import VIEWS
 from ...features.outline import POINTS
 from ...records.schema import Record, require_stage
-from ...shapes.parts import KINDS, MAX_PARTS
+from ...shapes.kinds import KINDS, MAX_PARTS
 
 VERSION = 1
 HARMONICS = 80  # complex numbers that are kept of a view's grid

@@ -13,7 +13,8 @@ from hovw_core import Hit, ImageSource, Index, SearchOptions
 from hovw_core.index.reader import Reader
 from hovw_core.index.snapshot import Snapshot, in_batches
 from hovw_core.indexing.describer import Describer
-from hovw_core.runtime.parallel import Failure, Workers, cpu_count, ordered_map
+from hovw_core.runtime.cores import cpu_count
+from hovw_core.runtime.parallel import Failure, Workers, ordered_map
 from hovw_core.search.finder import Finder, Query, in_order
 from hovw_core.search.fused import FusedRanker
 from hovw_core.search.scoring import Candidates

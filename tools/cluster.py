@@ -47,8 +47,8 @@ def main(
     if not fit and model is None:
         raise click.UsageError("give --model FILE, or learn one with --fit -o FILE")
 
+    from hovw_core.runtime.cores import cpu_count
     from hovw_core.runtime.modelfile import read_model
-    from hovw_core.runtime.parallel import cpu_count
     from hovw_core.trees.clusters import Clusters, assign_cluster, learn_clusters
     from hovw_core.trees.forest import TreeChecker
 

@@ -79,7 +79,7 @@ def main(
         _write_script(stream, paths, script, distance)
         return
 
-    from hovw_core.runtime.parallel import cpu_count
+    from hovw_core.runtime.cores import cpu_count
     from hovw_core.trees.comparison import OrderedRows, UnorderedRows
     from hovw_core.trees.matrix import distance_blocks
 

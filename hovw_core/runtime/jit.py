@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from enum import Enum
-from functools import cache, update_wrapper
+from functools import cache, partial, update_wrapper
 from importlib import import_module
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -32,6 +32,7 @@ _OPTIONS: dict[str, Any] = {
 }
 _setting_up = threading.Lock()
 _defined: list[str] = []
+_is_compiling_ahead = False
 _interpreting = ContextVar("interpreting", default=False)
 _seconds_to_spare = 0.05  # a quarter of what loading numba takes
 
@@ -80,6 +81,14 @@ class _Kernel:
         if self._dispatcher is None and _interpreting.get():
             return self.py_func(*map(_widening, arguments), **named)
         return (self._dispatcher or self._set_up())(*arguments, **named)
+
+    def compile_unless_taken(self, arguments: list[Any]) -> None:
+        """Keep code for such arguments on disk. TimeoutError if another process is at it."""
+        import numba
+
+        dispatcher = self._set_up()
+        dispatcher._cache.is_needed = False
+        dispatcher.compile(tuple(map(numba.typeof, arguments)))
 
     def __reduce__(self) -> str:
         return self._name
@@ -177,7 +186,18 @@ def _cached(function: Callable[..., Any]) -> Any:
         return numba.njit(cache=True, **_OPTIONS)(function)
     from .jitcache import with_quick_cache
 
-    return with_quick_cache(numba.njit(**_OPTIONS)(function))
+    name = f"{function.__module__}.{function.__name__}"
+    return with_quick_cache(numba.njit(**_OPTIONS)(function), partial(_compile_ahead, name))
+
+
+def _compile_ahead(name: str) -> None:
+    from . import ahead
+
+    global _is_compiling_ahead
+    with suppress(OSError):
+        if not _is_compiling_ahead and ahead.would_gain(name):
+            _is_compiling_ahead = True
+            ahead.start(name, _private_folder())
 
 
 def _private_folder() -> str:

@@ -7,7 +7,7 @@ import logging
 import math
 import pickle
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,8 +22,8 @@ from .locks import locked
 log = logging.getLogger("hovw")
 
 
-def with_quick_cache(dispatcher: Any) -> Any:
-    kept = dispatcher._cache = _Cache(dispatcher.py_func)
+def with_quick_cache(dispatcher: Any, before_compiling: Callable[[], None]) -> Any:
+    kept = dispatcher._cache = _Cache(dispatcher.py_func, before_compiling)
     compile_unlocked = dispatcher.compile
 
     def compile_locked(signature: Any) -> Any:
@@ -57,8 +57,10 @@ def _link_memory_manager() -> None:
 class _Cache(caching.FunctionCache):
     _impl_class = _CacheImpl
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], before_compiling: Callable[[], None]) -> None:
         super().__init__(function)
+        self._before_compiling = before_compiling
+        self.is_needed = True  # False where a kernel is only compiled for other processes
         self.held_locks = ExitStack()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -71,6 +73,8 @@ class _Cache(caching.FunctionCache):
             found = self._load(sig, target_context)
         if found is None:
             log.info("compiling for this machine; this is done once, and takes some seconds")
+            if self.is_needed:
+                self._before_compiling()
             target_context.refresh()
         return found
 
@@ -89,6 +93,6 @@ class _Cache(caching.FunctionCache):
 
     def _lock(self) -> None:
         """Held until the compilation ends. Without it, two writers can also mix up the index."""
-        with suppress(OSError):
-            path = Path(self.cache_path) / f"{self._impl.filename_base}.lock"
-            self.held_locks.enter_context(locked(path, math.inf))
+        path = Path(self.cache_path) / f"{self._impl.filename_base}.lock"
+        with suppress(OSError) if self.is_needed else nullcontext():
+            self.held_locks.enter_context(locked(path, math.inf if self.is_needed else 0))

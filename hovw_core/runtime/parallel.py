@@ -1,6 +1,5 @@
 """An ordered map in bounded memory: in this process, over worker processes or over Dask."""
 
-import os
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -10,6 +9,7 @@ from itertools import chain
 from typing import Any, Protocol, TypeVar
 
 from .. import limits
+from .cores import cpu_count
 from .items import held_bytes, is_image
 from .worker import Failure, Outcome, Together, Worker, attempt_all
 
@@ -55,18 +55,6 @@ class Pool(Protocol):
         """Wait for a batch."""
 
     def close(self) -> None: ...
-
-
-def cpu_count() -> int:
-    """The cores that this process may use, within a container's quota."""
-    from pathlib import Path
-
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    try:
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-    except (OSError, ValueError):
-        return cores or 1
-    return max(1, min(cores or 1, -(-quota // period)))
 
 
 def ordered_map(

@@ -1,11 +1,13 @@
 """A report as one HTML file, which needs no script and no other file."""
 
+from contextlib import suppress
 from functools import cache
 from itertools import chain
 
 import jinja2
 
 from .. import __version__
+from ..runtime.private import private_folder
 from ..search.formats import plain
 from ..search.reasons import GRADES, likeness, news, odds, reason, shortened, shows_shape
 from . import RISKS
@@ -50,6 +52,14 @@ def _by_risk(report: Report) -> list[tuple[str, Found]]:
     return sorted(numbered, key=lambda pair: RISKS.index(pair[1].hit["risk"]))
 
 
+class _Compiled(jinja2.FileSystemBytecodeCache):
+    """Compiling the templates takes a sixth of a small report's time."""
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(OSError):  # On a full disk the next run compiles again.
+            super().dump_bytecode(bucket)
+
+
 @cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
@@ -58,6 +68,8 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    with suppress(OSError):
+        environment.bytecode_cache = _Compiled(private_folder(), f"template-{__version__}-%s")
     filters = plain, likeness, news, odds, reason, shortened, shows_shape, counted
     environment.filters.update({each.__name__: each for each in (*filters, grown)})
     return environment.get_template("report.html")

@@ -2,8 +2,6 @@
 
 import hashlib
 import logging
-import os
-import stat
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -15,6 +13,8 @@ from importlib import import_module
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
+
+from .private import private_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -170,7 +170,7 @@ def _dispatcher(function: Callable[..., Any]) -> Any:
         return _cached(function)
     usual = config.CACHE_DIR
     try:
-        config.CACHE_DIR = _private_folder()
+        config.CACHE_DIR = private_folder()
         return _cached(function)
     except (OSError, RuntimeError):
         log.info("no folder can hold compiled code, so every run compiles; set NUMBA_CACHE_DIR")
@@ -197,17 +197,4 @@ def _compile_ahead(name: str) -> None:
     with suppress(OSError):
         if not _is_compiling_ahead and ahead.would_gain(name):
             _is_compiling_ahead = True
-            ahead.start(name, _private_folder())
-
-
-def _private_folder() -> str:
-    """For when the package and HOME are both read-only. The cache holds code that will be run,
-    so the folder must belong to this user alone."""
-    import tempfile
-
-    folder = Path(tempfile.gettempdir()) / f"hovw-cache-{os.getuid()}"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    found = folder.lstat()
-    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
-        raise PermissionError(f"{folder} is not private")
-    return str(folder)
+            ahead.start(name, private_folder())

@@ -1,6 +1,7 @@
 import html
 import io
 import json
+import os
 import re
 import shutil
 
@@ -156,3 +157,16 @@ def test_the_contact_sheet_has_a_row_for_each_query(built, hits, invoke, tmp_pat
     assert both.width > 5 * 150
     assert both.height > one.height + 150
     assert (np.asarray(both.convert("L")) < 200).mean() > 0.05
+
+
+def test_a_report_is_the_same_whether_or_not_its_templates_can_be_kept(built, hits, run, tmp_path):
+    def report():
+        return run("hovw-report", built, input=hits, env=os.environ | {"TMPDIR": str(tmp_path)})
+
+    first = report().stdout
+    [kept] = tmp_path.glob("hovw-cache-*")
+    assert any(kept.iterdir())
+    assert report().stdout == first
+    shutil.rmtree(kept)
+    kept.touch()
+    assert report().stdout == first

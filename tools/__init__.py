@@ -1,6 +1,10 @@
 """The hovw commands: one thin click file each, over `hovw_core`."""
 
+import gc
 import sys
+
+# Imports and parsed records make many objects and next to no cycles.
+gc.set_threshold(100_000)
 
 _usual_hook = sys.excepthook
 # Ctrl-C may come while click is still being imported, before a command can catch it.

@@ -84,7 +84,7 @@ class Command(click.Command):
         if ctx.parent is not None:
             return super().invoke(ctx)
         program = self.name or "hovw"
-        _tune_process()
+        _limit_threads()
         with _exit_statuses(program), _signals(), _library_messages(program):
             result = super().invoke(ctx)
             if sys.stdout is not None:
@@ -100,12 +100,10 @@ class Group(Command, click.Group):
     command_class = Command
 
 
-def _tune_process() -> None:
+def _limit_threads() -> None:
     # The matrices are small: these libraries' own threads only burn CPU on them.
     for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(name, "1")
-    # Imports and parsed records make many objects and next to no cycles.
-    gc.set_threshold(100_000)
 
 
 @contextmanager

@@ -79,10 +79,7 @@ class Snapshot:
 
     @cached_property
     def channels(self) -> Channels:
-        return {
-            name: open_channel(self.preset, Setup(name, version, self.settings, self.model))
-            for name, version in self.state.channels.items()
-        }
+        return self._open_channels(self.model)
 
     @property
     def outdated(self) -> dict[str, int]:
@@ -193,7 +190,8 @@ class Snapshot:
         ]
 
     def records(self, keys: AnyKeys, thumbnails: bool = False) -> list[Record]:
-        return [to_record(e, self.preset, self.channels) for e in self.entries(keys, thumbnails)]
+        channels = self._open_channels(None)  # a descriptor's fields need no model
+        return [to_record(e, self.preset, channels) for e in self.entries(keys, thumbnails)]
 
     def export(self, where: Sequence[str] = ()) -> Iterator[Record]:
         for keys in in_batches(self.keys(self.select(where))):
@@ -240,6 +238,12 @@ class Snapshot:
         from .filters import Filters
 
         return Filters(self.connection, self.live)
+
+    def _open_channels(self, model: Any) -> Channels:
+        return {
+            name: open_channel(self.preset, Setup(name, version, self.settings, model))
+            for name, version in self.state.channels.items()
+        }
 
     def _open(self, segment: Segment) -> SegmentFile:
         return open_segment(self.folder, segment)

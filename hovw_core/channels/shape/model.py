@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -104,7 +104,7 @@ class Model:
         They are in a file of their own, since stored records name the model by its hash."""
         common = self.common_parts
         if self.knows_real_marks and np.array_equal(common, builtin_model().common_parts):
-            data = files(__package__).joinpath("common.model").read_bytes()
+            data = Path(__file__).with_name("common.model").read_bytes()
             common = load_arrays(COMMON_KIND, data)["parts"].astype(np.float32)
         return Rarity(self.upright.mean, self.upright.matrix, common)
 
@@ -158,7 +158,7 @@ _TABLES = ("frequencies", "common_parts", "common_pieces", "chances")
 
 @cache
 def builtin_model() -> Model:
-    return Model.from_bytes(files(__package__).joinpath("builtin.model").read_bytes())
+    return Model.from_bytes(Path(__file__).with_name("builtin.model").read_bytes())
 
 
 def either_model(data: bytes) -> Model | Codebook:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cache, cached_property
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,4 +108,4 @@ class Model:
 
 @cache
 def builtin_model() -> Model:
-    return Model.from_bytes(files(__package__).joinpath("wording.model").read_bytes())
+    return Model.from_bytes(Path(__file__).with_name("wording.model").read_bytes())

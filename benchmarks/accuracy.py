@@ -2,9 +2,9 @@
 
     python benchmarks/accuracy.py DATA WORK [--motifs FOLDER] [--method NAME]... [--task NAME]...
 
-DATA holds oppositions/, names/, brands/, mpeg7/ and vehicles/.
- WORK keeps records and indexes between runs, so empty it
-when the code changes. Each figure is printed, and kept in WORK/accuracy.json.
+DATA holds oppositions/, names/, brands/, mpeg7/ and vehicles/. WORK keeps records and indexes
+between runs, so empty it when the code changes. Each figure is printed, and kept in
+WORK/accuracy.json.
 """
 
 from collections import defaultdict
@@ -26,9 +26,7 @@ from hovw_core.evaluation.pairs import Pairs
 from hovw_core.evaluation.run import Run
 from hovw_core.evaluation.scoring import evaluate
 from hovw_core.index.reader import Reader
-from hovw_core.indexing.describer import Describer
 from hovw_core.metadata.tables import read_table
-from hovw_core.records.jsonl import read_objects
 from hovw_core.runtime.threads import one_blas_thread
 from hovw_core.search.fused import FusedRanker
 
@@ -50,6 +48,7 @@ class Method(NamedTuple):
 METHODS = {
     "default": Method(),
     "exhaustive": Method(SearchOptions(exhaustive=True)),
+    "direct": Method(SearchOptions(direct=True)),
     "expand": Method(SearchOptions(expand=True)),
     "no-grid": Method(matcher=WithoutGrid),
     "no-outline": Method(weights=Weights(outline=0)),
@@ -57,6 +56,7 @@ METHODS = {
     "no-parts": Method(SearchOptions(whole_only=True)),
     "no-rarity": Method(weights=Weights(rarity=0)),
     "deep": Method(deep=True),
+    "deep-direct": Method(SearchOptions(direct=True), deep=True),
     "deep-expand": Method(SearchOptions(expand=True), deep=True),
 }
 
@@ -130,34 +130,38 @@ def tasks(data: Path, motifs: Path | None) -> dict[str, Task]:
 class Bench:
     work: Path
 
-    def records(self, source: Path, deep: bool, metadata: Path | None) -> Path:
-        kinds = ["deep"] * deep + ["given"] * bool(metadata)
-        path = self.work / f"{'-'.join([source.parent.name, source.stem, *kinds])}.jsonl"
+    def records(self, source: Path, deep: bool) -> Path:
+        path = self.work / f"{source.parent.name}-{source.stem}{'-deep' * deep}.jsonl"
         if not path.exists() and deep:
-            cost_of("hovw-embed", self.records(source, False, metadata), "-o", path)
+            cost_of("hovw-embed", self.records(source, False), "-o", path)
         elif not path.exists():
-            joined = f"--metadata '{metadata}'" if metadata else ""
             stages = "hovw-shapes | hovw-features | hovw-words | hovw-tree"
-            cost_of(f"hovw-binarize --no-thumbnails {joined} '{source}' | {stages} -o '{path}'")
+            cost_of(f"hovw-binarize '{source}' | {stages} -o '{path}'")
         return path
 
-    def index(self, task: Task, deep: bool) -> Path:
-        records = [self.records(source, deep, task.metadata) for source in task.marks]
-        path = self.work / f"{'+'.join(file.stem for file in records)}.idx"
+    def index(self, *sources: Path, deep: bool = False, metadata: Path | None = None) -> Path:
+        records = [self.records(source, deep) for source in sources]
+        path = (
+            self.work / f"{'+'.join(file.stem for file in records)}{'-given' * bool(metadata)}.idx"
+        )
         if not path.exists():
-            cost_of("hovw-index", "build", path, *["--deep"] * deep, *records)
+            options = ["--deep"] * deep + ["--metadata", metadata] * bool(metadata)
+            cost_of("hovw-index", "build", path, "--no-thumbnails", *options, *records)
         return path
 
     @one_blas_thread()
     def run(self, method: Method, task: Task) -> Run:
         options, rankings = replace(method.options, k=task.k), {}
-        with Reader(self.index(task, method.deep)) as index, index.snapshot() as snapshot:
-            ranker, describer = FusedRanker(snapshot), Describer.for_queries(snapshot)
+        built = {"deep": method.deep, "metadata": task.metadata}
+        with Reader(self.index(task.queries, **built)) as index, index.snapshot() as asked:
+            queries = asked.entries(asked.keys(), pictures=False)
+        with Reader(self.index(*task.marks, **built)) as index, index.snapshot() as snapshot:
+            ranker = FusedRanker(snapshot)
             snapshot.channels["shape"].matcher = method.matcher(snapshot.model, method.weights)
-            for _, record in read_objects(self.records(task.queries, method.deep, task.metadata)):
-                found = ranker.rank(describer.entry(record), options, None)
+            for query in queries:
+                found = ranker.rank(query, options, None)
                 ids = snapshot.ids(found.keys[: task.k])
-                rankings[record["id"]] = list(zip(ids, found.distances.tolist(), strict=False))
+                rankings[query.id] = list(zip(ids, found.distances.tolist(), strict=False))
             return Run.from_rankings(rankings).within(snapshot.ids(snapshot.keys()))
 
     def run_peer(self, name: str, task: Task) -> Run:

@@ -106,9 +106,9 @@ class Index:
     def merge(self, *shards: PathLike) -> Mapping[str, int]:
         return changes.merge(self.folder, [*map(Path, shards)], self._batch, self._wait)
 
-    def upgrade(self) -> Mapping[str, int]:
+    def upgrade(self, *, deep: str | bool = False) -> Mapping[str, int]:
         """Gives the counts of marks by what they were described from."""
-        return upgrade(self.folder, self._batch, self._wait)
+        return upgrade(self.folder, self._batch, self._wait, deep)
 
     def update_metadata(self, table: PathLike, *, replace: bool = False) -> Mapping[str, int]:
         with closing(Metadata.load(table)) as rows:
@@ -119,10 +119,10 @@ class Index:
     ) -> list[Hit]:
         """One query's hits, best first. Keywords, such as `k=5`, change the `options`.
 
-        With `wording=`, no query is needed.
+        With `wording=` or `describe=`, no query is needed.
         """
         asked = _asked(options, changes)
-        return self._searcher.search(asked.name_as_query() if query is None else _one(query), asked)
+        return self._searcher.search(asked.text_as_query() if query is None else _one(query), asked)
 
     def search_id(
         self, mark_id: str, options: SearchOptions | None = None, **changes: Any

@@ -10,8 +10,10 @@ CODEBOOK_SAMPLE = 20_000  # marks that a codebook is learned from
 CLUSTER_SAMPLE = 2_000  # trees that mean shift runs on
 MAX_CLUSTER_SAMPLE = 8_000  # it holds four matrices of this many squared: 2 GB
 
-DEEP_NETWORK = "facebook/dinov2-small"
+DEEP_NETWORK = "google/siglip2-base-patch16-224"
 DEEP_VECTOR = "deep"  # its name among a record's `vectors`
+# Under which an index keeps where its network comes from.
+SIGLIP_SETTING, DINOV2_SETTING = "siglip", "deep"
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import pytest
@@ -65,3 +66,37 @@ def invoke():
         return result
 
     return invoke_command
+
+
+def _fetched(name):
+    from hovw_core import HovwError
+    from hovw_core.channels.deep.sources import fetch
+
+    try:
+        fetch(name, "model.safetensors")
+    except HovwError as error:
+        warnings.warn(f"tests of a real network skipped: {error}", stacklevel=1)
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def siglip_files():
+    _fetched("google/siglip2-base-patch16-224")
+
+
+@pytest.fixture(scope="session")
+def dinov2_files():
+    _fetched("facebook/dinov2-small")
+
+
+@pytest.fixture(scope="session")
+def deep_index(siglip_files, tmp_path_factory, marks):
+    """Six devices and the word mark VELUMARA. Not to be changed."""
+    from hovw_core import BuildOptions, Index, describe
+
+    families = "anchor", "crown", "fish", "fox", "key", "owl"
+    inputs = [describe(marks / f"{f}-original.png") | {"meta": {"family": f}} for f in families]
+    inputs.append({"id": "word", "meta": {"wording": "VELUMARA", "family": "word"}})
+    folder = tmp_path_factory.mktemp("deep") / "index"
+    Index.build(folder, inputs, BuildOptions(deep=True)).close()
+    return folder

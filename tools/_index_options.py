@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from hovw_core.errors import HovwError
 from hovw_core.search.options import SPELLINGS, SearchOptions
 
 from ._options import Decorator, stack
 from ._runner import Stream, progress, say
 
 if TYPE_CHECKING:
+    from hovw_core.inputs.sources import Item
     from hovw_core.runtime.batch import Batch
+
+_LONG_RUN_SECONDS = 3
 
 
 def _option(field: str) -> Decorator:
@@ -57,10 +63,32 @@ where_option = _option("where")
 search_options = stack(*map(_option, SPELLINGS))
 
 
-def batch_of(stream: Stream) -> Batch:
+def batch_of(stream: Stream, shows_progress: bool = True) -> Batch:
     from hovw_core.runtime.batch import Batch
 
-    return Batch(stream.workers, stream.report, progress, stream.skip_bad)
+    shown = progress if shows_progress else Batch.progress
+    return Batch(stream.workers, stream.report, shown, stream.skip_bad)
+
+
+def counted_items(stream: Stream) -> Iterable[Item]:
+    """The input under a progress bar. A run that lasts has its input counted meanwhile, so that
+    the bar can show the time left."""
+    from threading import Timer
+
+    from hovw_core.metadata.marks import open_marks
+
+    def count(bar: Any) -> None:
+        with suppress(HovwError, OSError):  # the run itself reports it
+            bar.total = sum(1 for _ in open_marks(stream.inputs))
+
+    items = stream.items()
+    shown = progress(items)
+    paths = [*map(Path, stream.inputs)] if stream.files_from is None else []
+    if shown is not items and paths and all(path.is_dir() or path.is_file() for path in paths):
+        timer = Timer(_LONG_RUN_SECONDS, count, [shown])
+        timer.daemon = True
+        timer.start()
+    return shown
 
 
 def summarise(stream: Stream, counts: Counter[str]) -> None:

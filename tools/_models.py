@@ -7,13 +7,24 @@ from click.core import ParameterSource
 
 from hovw_core.params import DEEP_NETWORK
 
+from ._options import stack
 from ._runner import Stream
 
 network_option = click.option(
     "--deep-model",
     "network",
     metavar="NAME|FOLDER",
-    help=f"Where to load DINOv2-small from: the model hub or a folder.  [default: {DEEP_NETWORK}]",
+    help="The network, from the model hub or a folder: SigLIP 2, or the lighter "
+    f"facebook/dinov2-small.  [default: {DEEP_NETWORK}]",
+)
+deep_options = stack(
+    click.option(
+        "--deep",
+        is_flag=True,
+        help="Add the neural channel, which searches then use too. It needs the deep extra, and "
+        "downloads its network (1.5 GB) once. No mark leaves the machine.",
+    ),
+    network_option,
 )
 
 

@@ -7,12 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hovw_core.params import DEEP_NETWORK
 from hovw_core.presets import PRESETS
 from hovw_core.search.options import DUPLICATE_DISTANCE
 
-from ._index_options import batch_of, index_argument, summarise, wait_option, where_option
-from ._models import network_option
+from ._index_options import (
+    batch_of,
+    counted_items,
+    index_argument,
+    summarise,
+    wait_option,
+    where_option,
+)
+from ._models import deep_options
 from ._options import (
     ANY_PATH,
     image_options,
@@ -84,12 +90,7 @@ def _weights(context: click.Context, parameter: click.Parameter, pairs: tuple[st
     metavar="H",
     help="Paper preset: the clusters' bandwidth.  [default: estimated]",
 )
-@click.option(
-    "--deep",
-    is_flag=True,
-    help="Add a neural channel, DINOv2, which searches then use too. Needs the deep extra.",
-)
-@network_option
+@deep_options
 @wait_option
 def build(
     stream: Stream, index: Path, wait: float, deep: bool, network: str | None, **options: Any
@@ -105,8 +106,9 @@ def build(
     from hovw_core.indexing import changes
     from hovw_core.indexing.options import BuildOptions
 
-    options["deep"] = network or (DEEP_NETWORK if deep else None)
-    counts = changes.build(index, stream.items(), BuildOptions(**options), batch_of(stream), wait)
+    options["deep"] = network or deep
+    batch = batch_of(stream, shows_progress=False)
+    counts = changes.build(index, counted_items(stream), BuildOptions(**options), batch, wait)
     summarise(stream, counts)
 
 
@@ -125,8 +127,8 @@ def add(stream: Stream, index: Path, wait: float) -> None:
     """
     from hovw_core.indexing import changes
 
-    items = () if stream.metadata_path and stream.lacks_input else stream.items()
-    counts = changes.add(index, items, batch_of(stream), wait)
+    items = () if stream.metadata_path and stream.lacks_input else counted_items(stream)
+    counts = changes.add(index, items, batch_of(stream, shows_progress=False), wait)
     if not counts and stream.metadata:
         counts = changes.update_metadata(index, stream.metadata, wait=wait)
     summarise(stream, counts)
@@ -209,10 +211,11 @@ def merge(stream: Stream, index: Path, shards: tuple[Path, ...], wait: float) ->
 
 @main.command()
 @index_argument
+@deep_options
 @wait_option
 @run_options
 @pass_stream
-def upgrade(stream: Stream, index: Path, wait: float) -> None:
+def upgrade(stream: Stream, index: Path, wait: float, deep: bool, network: str | None) -> None:
     """Bring an index to the present format, and give it the present channels.
 
     Marks are described again from their files where those are unchanged, and otherwise from the
@@ -220,11 +223,14 @@ def upgrade(stream: Stream, index: Path, wait: float) -> None:
     vectors and watches are kept. After an interruption the same command goes on where it stopped.
 
     \b
-    Example: hovw-index upgrade register.idx
+    Examples:
+      hovw-index upgrade register.idx
+      hovw-index upgrade register.idx --deep
     """
     from hovw_core.indexing.upgrading import upgrade as upgrade_index
 
-    stream.done = (counts := upgrade_index(index, batch_of(stream), wait)).total()
+    counts = upgrade_index(index, batch_of(stream), wait, network or deep)
+    stream.done = counts.total()
     told = ", ".join(f"{count:,} {origin}" for origin, count in sorted(counts.items()))
     say(f"marks described again: {told}" if counts else "the index is up to date")
 

@@ -64,7 +64,7 @@ def main(
     INDEX comes from hovw-index, or is a folder or archive of images, which is then indexed for
     this run only. An input is an image, a folder, an archive, records of any stage, or a table
     of names. Marks are compared by their shape, and by their wording as it is given or read.
-    With --wording, standard input is read only if - is given.
+    With --wording or --describe, standard input is read only if - is given.
 
     With -o report.html the hits become a report to hand over, which also shows the queries that
     found nothing or could not be read. A .png is a contact sheet, and a .csv is for spreadsheets.
@@ -73,6 +73,7 @@ def main(
     Examples:
       hovw-search logos/ query.png
       hovw-search register.idx --wording SANAFOR
+      hovw-search deep.idx --describe "a lion's head"
       hovw-search register.idx query.png -k 50 --where classes=9,42 --where status=live
       hovw-search register.idx portfolio/ -o report.html
     """
@@ -106,7 +107,7 @@ class _Run:
     ) -> None:
         self._stream, self._searcher, self._options = stream, searcher, options
         self._queries = _queries(stream, searcher, options, ids, all_ids)
-        named = stream.inputs or stream.files_from or ids or all_ids or options.wording
+        named = stream.inputs or stream.files_from or ids or all_ids or options.text
         self._piped = not named or "-" in (*stream.inputs, stream.files_from)
         self.failed: list[tuple[str, str]] = []
 
@@ -159,6 +160,6 @@ def _queries(
     if all_ids:
         with searcher.index.snapshot() as snapshot:
             known += snapshot.ids(snapshot.keys())
-    if stream.inputs or stream.files_from or not (ids or all_ids or options.wording):
+    if stream.inputs or stream.files_from or not (ids or all_ids or options.text):
         return chain(known, stream.items())
-    return iter(known if ids or all_ids else [Line("--wording", 1, dumps(options.name_as_query()))])
+    return iter(known if ids or all_ids else [Line("<text>", 1, dumps(options.text_as_query()))])

@@ -82,7 +82,8 @@ class Channel(ABC, Generic[Marks]):
     aspects: ClassVar[tuple[str, ...]] = ()  # further names for --channel
     record_fields: ClassVar[tuple[str, ...]] = ()  # those that the descriptor stands for
     meta_fields: ClassVar[tuple[str, ...]] = ()  # a mark is described again when these change
-    least_batch: ClassVar[int] = 1  # marks for which a call of `describe` pays
+    vector: ClassVar[str | None] = None  # the one of a record's `vectors` that it stands for
+    sees_picture: ClassVar[bool] = False  # whether `describe` wants a record's thumbnail
 
     def __init__(self, setup: Setup) -> None:
         self.name, self.version = setup.name, setup.version
@@ -96,6 +97,14 @@ class Channel(ABC, Generic[Marks]):
     def observe(cls, ink: "Ink") -> Record:
         """Record fields that need the picture itself, which only the binarize stage has."""
         return {}
+
+    @property
+    def stored_as(self) -> str:
+        """The channel whose descriptors it compares a query with."""
+        return self.name
+
+    def prepare(self) -> None:
+        """Fetch what `describe` needs, so that no worker's time for an image goes into that."""
 
     def of_meta(self, meta: Mapping[str, Any]) -> dict[str, Any]:
         """The `meta_fields` that a mark has, in whatever letter case."""

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ..errors import HovwError
-from ..presets import Preset
+from ..presets import DEFAULT, Preset
 from ..records.schema import Record
 from .protocol import Channel, Setup
 from .vectors import PREFIX, OwnVectors
@@ -26,6 +26,7 @@ BUILT_IN = (
     _channel("wording.channel", "Wording"),
     _channel("paper", "Paper"),
     _channel("colour", "Colour"),
+    _channel("deep.channel", "Deep"),
     _channel("deep.dinov2", "Dinov2"),
 )
 
@@ -42,6 +43,15 @@ def open_channel(preset: Preset, setup: Setup) -> AnyChannel:
     if kind is None or setup.version > kind.version:
         raise HovwError(f"the index's {setup.name} channel is of a newer release; upgrade hovw")
     return kind(setup._replace(version=setup.version or kind.version))
+
+
+def deep_channel(network: str | bool) -> AnyChannel:
+    """The channel that `--deep`, which is True, or `--deep-model` would give an index."""
+    from .deep.sources import setting_for
+
+    settings = setting_for(network)
+    (name,) = channels_for(DEFAULT, settings).keys() - channels_for(DEFAULT, {})
+    return open_channel(DEFAULT, Setup(name, 0, settings, None))
 
 
 def observe(ink: "Ink") -> Record:

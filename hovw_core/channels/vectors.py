@@ -43,7 +43,7 @@ class OwnVectors(CosineChannel):
     def describe(self, records: Sequence[Record]) -> list[bytes | None]:
         name = self.name.removeprefix(PREFIX)
         given = (record.get("vectors") or {} for record in records)
-        return [pack(_checked(name, each[name])) if name in each else None for each in given]
+        return [pack(checked_vector(name, each[name])) if name in each else None for each in given]
 
     def fields(self, descriptor: bytes) -> Record:
         return {"vectors": {self.name.removeprefix(PREFIX): unpack(descriptor)}}
@@ -57,13 +57,13 @@ class OwnVectors(CosineChannel):
         return Embedded(rows, np.cumsum([0, *counts]) // dimension)
 
 
-def with_vectors(channel: OwnVectors, records: Sequence[Record]) -> Sequence[Record]:
-    """Add the vectors that a channel makes to the records, and to their further pages."""
-    pages = [page for record in records for page in (record, *record.get("pages", ()))]
+def with_vectors(channel: Channel[Any], record: Record) -> Record:
+    """Add the vectors that a channel makes to a record, and to its further pages."""
+    pages = [record, *record.get("pages", ())]
     for page, descriptor in zip(pages, channel.describe(pages), strict=True):
         if descriptor:
             page["vectors"] = (page.get("vectors") or {}) | channel.fields(descriptor)["vectors"]
-    return records
+    return record
 
 
 def pack(rows: NDArray[Any]) -> bytes:
@@ -94,7 +94,7 @@ def dimensions_of(descriptors: Mapping[str, bytes], known: Mapping[str, int]) ->
     return found
 
 
-def _checked(name: str, given: Any) -> Floats:
+def checked_vector(name: str, given: Any) -> Floats:
     try:
         with np.errstate(over="ignore"):
             rows = np.ascontiguousarray(given, np.float32)

@@ -1,17 +1,15 @@
 """A mark as the index keeps it, and as a record."""
 
 import base64
-import binascii
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import orjson
 
 from ..channels.registry import AnyChannel
-from ..errors import BadRecordError
 from ..presets import Preset
 from ..records.jsonl import dumps
-from ..records.schema import VERSION, Record
+from ..records.schema import VERSION, Record, picture_of
 
 Channels = Mapping[str, AnyChannel]
 Meta = dict[str, Any]
@@ -38,11 +36,7 @@ class Entry(NamedTuple):
 def to_page(record: Record, descriptors: dict[str, bytes], channels: Channels) -> Page:
     apart = _APART.union(*(channel.record_fields for channel in channels.values()))
     fields = {name: record[name] for name in sorted(record.keys() - apart)}
-    try:
-        picture = base64.b64decode(record.get("thumbnail") or "", validate=True) or None
-    except (binascii.Error, TypeError, ValueError):
-        raise BadRecordError('"thumbnail" is not base64') from None
-    return Page(dumps(fields), picture, descriptors)
+    return Page(dumps(fields), picture_of(record), descriptors)
 
 
 def to_record(entry: Entry, preset: Preset, channels: Channels) -> Record:

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import orjson
 
-from ..channels.vectors import dimensions_of
+from ..channels.vectors import PREFIX, dimensions_of
 from ..errors import HovwError
 from ..runtime.threads import one_blas_thread
 from . import database
@@ -139,6 +139,13 @@ class Writer:
     def add_channel(self, name: str, version: int) -> None:
         self.state.channels[name] = version
         database.create_channel(self.connection, self.state.table_of(name))
+
+    def rename_vector(self, old: str, new: str) -> None:
+        state, channels = self.state, {PREFIX + old: PREFIX + new}
+        state.channels = {channels.get(name, name): each for name, each in state.channels.items()}
+        state.dimensions = {new if n == old else n: size for n, size in state.dimensions.items()}
+        query = "UPDATE segments SET lane = ? WHERE lane = ?"
+        self.connection.execute(query, (PREFIX + new, PREFIX + old))
 
     def set_blob(self, name: str, data: bytes) -> None:
         self.connection.execute("REPLACE INTO blobs VALUES (?, ?)", (name, data))

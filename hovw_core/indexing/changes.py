@@ -57,7 +57,8 @@ def build(
             if old:
                 old.hand_over()
         _learn_if_due(writer)
-        for name in options.vectors.keys() - writer.state.dimensions.keys():
+        known = {*writer.state.dimensions, *(each.vector for each in view.channels.values())}
+        for name in options.vectors.keys() - known:
             log.warning('no record has a vector named "%s"', name)
     return writer.counts
 
@@ -81,7 +82,7 @@ def remove(
         if chosen and chosen.notices and len(chosen) == view.count:
             raise OptionError("that would remove every mark, by a value that none of them has")
         selected = [] if chosen is None else view.ids(chosen.keys)
-        spelled = (view.ids([view.key_of(name) or 0])[0] or name for name in ids)
+        spelled = (view.ids([key])[0] if (key := view.key_of(name)) else name for name in ids)
         for mark_id in dict.fromkeys(chain(selected, spelled)):
             failed_once = writer.clear_failures([mark_id])
             if writer.delete(mark_id):
@@ -200,12 +201,8 @@ def _preset_of(items: list[Item]) -> Preset:
 def _new_state(preset: Preset, options: BuildOptions) -> tuple[State, dict[str, bytes]]:
     if not preset.learns_words and (options.words or options.bandwidth):
         raise OptionError("--words and --bandwidth belong to --preset paper")
-    if options.deep:
-        from ..channels.deep.dinov2 import require_extra
-
-        if not preset.finds_parts:
-            raise OptionError("--deep belongs to the default preset")
-        require_extra()
+    if options.deep and not preset.finds_parts:
+        raise OptionError("--deep belongs to the default preset")
     settings = options.settings()
     state = State(preset.name, settings, channels=channels_for(preset, settings))
     if options.model is not None:

@@ -65,8 +65,15 @@ class Describer:
     @property
     def in_batches(self) -> Together:
         """`entry`, for inputs in workers."""
-        least = max((channel.least_batch for channel in self.channels.values()), default=1)
-        return Together(self._many, least)
+        return Together(self._many)
+
+    def prepare(self) -> None:
+        for channel in self._describing.values():
+            channel.prepare()
+
+    @property
+    def _describing(self) -> Channels:
+        return {name: each for name, each in self.channels.items() if name not in self.left_out}
 
     def with_meta(self, entry: Entry, meta: Meta | None) -> Entry:
         """The entry under other metadata, which some channels describe."""
@@ -106,7 +113,8 @@ class Describer:
             return iter([item])
         if isinstance(item, dict) and "stage" in item:
             item = self._accepted(item)
-        binarize = BinarizeParams(self.preset.name, thumbnails=self.pictures, region=self.region)
+        pictures = self.pictures or any(each.sees_picture for each in self._describing.values())
+        binarize = BinarizeParams(self.preset.name, thumbnails=pictures, region=self.region)
         shape = self.channels.get("shape")
         is_old = shape is not None and shape.version == 1
         shapes = ShapeParams(letters_as_devices=is_old)
@@ -141,8 +149,9 @@ class Describer:
             for record in records
         ]
         flat = [page for own in pages for page in own]
-        named = {PREFIX + name for page in flat for name in page.get("vectors") or ()}
-        channels = {name: OwnVectors(Setup(name, 1, {}, None)) for name in sorted(named)}
+        given = {name for page in flat for name in page.get("vectors") or ()}
+        own = sorted(PREFIX + name for name in given - {c.vector for c in self.channels.values()})
+        channels = {name: OwnVectors(Setup(name, 1, {}, None)) for name in own}
         described: list[dict[str, bytes]] = [{} for _ in flat]
         for name, channel in (channels | dict(self.channels)).items():
             if name in self.left_out:

@@ -30,6 +30,7 @@ class Ingest:
         self.seen: set[int] = set()
         view = writer.view()
         self.describer = Describer.for_marks(view)
+        self._prepared = False
         self._has_failures = bool(view.info()["failures"])
 
     def run(self, items: Iterable[Item], on_failure: Callable[[Item], None] | None = None) -> None:
@@ -132,6 +133,7 @@ class Ingest:
 
     def _changed(self, items: Iterable[Item]) -> Iterator[Item]:
         """The items, less the image files whose bytes are already indexed under their id."""
+        scheduler = self.batch.workers.scheduler
         for item in items:
             if isinstance(item, ImageSource) and item.fields.keys() <= {"meta"}:
                 stored = self.writer.find(item.id)
@@ -143,6 +145,9 @@ class Ingest:
                         self.fail(item.id, item.where, error)
                     self.writer.commit_when_due()
                     continue
+            if isinstance(item, ImageSource) and not (self._prepared or scheduler):
+                self.describer.prepare()
+                self._prepared = True
             yield item
 
     def _done(self, mark_id: str, key: int, outcome: str) -> None:

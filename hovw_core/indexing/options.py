@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from ..errors import OptionError
@@ -19,7 +18,7 @@ class BuildOptions:
     vectors: Mapping[str, float] = field(default_factory=dict)  # the weight of each named vector
     words: int | None = None  # the size of the codebook that the paper preset learns
     bandwidth: float | None = None  # of the paper preset's clusters
-    deep: str | None = None  # DEEP_NETWORK, or a folder with a copy, for the neural channel
+    deep: str | bool | None = None  # True for the neural channel, or its network's name or folder
 
     def __post_init__(self) -> None:
         if self.preset is not None:
@@ -29,11 +28,11 @@ class BuildOptions:
 
     def settings(self) -> dict[str, Any]:
         """What the index keeps, so that later additions and searches follow it."""
-        # A folder must still be found when the index is searched from somewhere else.
-        deep = (
-            str(Path(self.deep).resolve()) if self.deep and Path(self.deep).is_dir() else self.deep
-        )
-        optional = {"words": self.words, "bandwidth": self.bandwidth, "deep": deep}
+        optional: dict[str, Any] = {"words": self.words, "bandwidth": self.bandwidth}
+        if self.deep:
+            from ..channels.deep.sources import setting_for
+
+            optional |= setting_for(self.deep)
         return {"thumbnails": self.thumbnails, "vectors": dict(self.vectors)} | {
             name: value for name, value in optional.items() if value is not None
         }

@@ -12,13 +12,15 @@ import orjson
 
 from ..channels.protocol import Setup
 from ..channels.registry import open_channel
-from ..errors import BadImageError, BadRecordError
+from ..channels.vectors import PREFIX
+from ..errors import BadImageError, BadRecordError, OptionError
 from ..index.entries import Entry, Page
 from ..index.lifecycle import updating
 from ..index.snapshot import Snapshot, in_batches
 from ..index.writer import Writer
 from ..inputs.formats import sniff
 from ..inputs.images import ImageSource
+from ..params import DEEP_VECTOR, DINOV2_SETTING, SIGLIP_SETTING
 from ..records.jsonl import dumps
 from ..runtime.batch import Batch
 from ..runtime.worker import Failure
@@ -33,9 +35,13 @@ _PLACE = ("size", "crop", "light")
 _ONE_PAGE = "only the first of"  # a note of the first release
 
 
-def upgrade(folder: Path, batch: Batch, wait: float = 0) -> Counter[str]:
+def upgrade(
+    folder: Path, batch: Batch, wait: float = 0, deep: str | bool | None = None
+) -> Counter[str]:
     """Gives the counts of marks by what they were described from. Keys stay, and so do watches."""
     with updating(folder, wait, repairing=True) as writer:
+        if deep:
+            _choose_network(writer, deep)
         state, view = writer.state, writer.view()
         if wanted := view.outdated:
             if state.upgrading != wanted:
@@ -51,6 +57,36 @@ def upgrade(folder: Path, batch: Batch, wait: float = 0) -> Counter[str]:
     return writer.counts
 
 
+def _choose_network(writer: Writer, network: str | bool) -> None:
+    from ..channels.deep.sources import setting_for
+
+    state = writer.state
+    if not writer.view().preset.finds_parts:
+        raise OptionError("--deep belongs to the default preset")
+    if network is True and SIGLIP_SETTING in state.settings:
+        return
+    chosen = setting_for(network)
+    if DINOV2_SETTING in chosen and SIGLIP_SETTING in state.settings:
+        raise OptionError("the index has SigLIP 2; build it anew to go back to DINOv2")
+    if not chosen.keys() & state.settings.keys() and PREFIX + DEEP_VECTOR in state.channels:
+        _set_vector_aside(writer)
+    state.settings |= chosen
+
+
+def _set_vector_aside(writer: Writer) -> None:
+    """The new channel takes the name of a vector that the index has, as from DINOv2."""
+    state, name = writer.state, f"earlier-{DEEP_VECTOR}"
+    if name in state.dimensions:
+        raise OptionError(
+            f'the index has vectors named "{DEEP_VECTOR}" and "{name}"; build it anew'
+        )
+    writer.rename_vector(DEEP_VECTOR, name)
+    state.settings.pop(DINOV2_SETTING, None)
+    state.settings["vectors"] = {**state.settings["vectors"], name: 0.0}
+    state.settings["vectors"].pop(DEEP_VECTOR, None)
+    log.warning('the vectors named "%s" are kept as "%s", with no weight', DEEP_VECTOR, name)
+
+
 def _describe_again(writer: Writer, batch: Batch) -> None:
     view, state = writer.view(), writer.state
     newer = {
@@ -60,6 +96,8 @@ def _describe_again(writer: Writer, batch: Batch) -> None:
     describer = Describer.for_marks(view)
     channels = {**describer.channels, **newer}
     describer = replace(describer, channels=channels, left_out=channels.keys() - newer.keys())
+    if not batch.workers.scheduler:
+        describer.prepare()
     keys = view.keys()[view.keys() > state.upgraded_key]
     marks = (_Mark(*mark) for mark in _stored(view, keys))
     with closing(batch.map(_Again(describer), marks, len(keys), forkable=True)) as outcomes:

@@ -1,5 +1,6 @@
 """The record that travels between stages: one JSON object per mark. See docs/records.md."""
 
+import base64
 from collections.abc import Mapping
 from typing import Any
 
@@ -76,3 +77,11 @@ def require_stage(record: Mapping[str, Any], stage: str, *fields: str) -> None:
         )
     if missing:
         raise BadRecordError(f'no field "{missing}"; run hovw-{stage} again')
+
+
+def picture_of(record: Mapping[str, Any]) -> bytes | None:
+    """The JPEG in a record's `thumbnail`."""
+    try:
+        return base64.b64decode(record.get("thumbnail") or "", validate=True) or None
+    except (TypeError, ValueError):
+        raise BadRecordError('"thumbnail" is not base64') from None

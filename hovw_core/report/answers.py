@@ -13,7 +13,7 @@ from ..records.schema import Record
 from ..search.hits import AnyHit
 from ..search.options import SearchOptions
 from ..search.queries import answer
-from ..search.searcher import Searcher, with_wording
+from ..search.searcher import Searcher, indexed_entry, with_wording
 
 
 def hits_or_query(
@@ -35,7 +35,7 @@ def about_query(
 ) -> Record:
     """The fields that every hit of such a search has. Its picture is the first page with a mark."""
     if isinstance(query, str):
-        entry = snapshot.entries([snapshot.key_of(query) or 0], pictures=False)[0]
+        entry = indexed_entry(snapshot, query)
     else:
         lost = not (isinstance(query, ImageSource) and query.on_disk)
         describer = replace(Describer.for_queries(snapshot), pictures=lost, region=options.region)

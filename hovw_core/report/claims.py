@@ -16,6 +16,7 @@ _LONGEST_WORDING = 300
 _SETTINGS = {
     "k": "the {} nearest marks",
     "where": "only marks with {}",
+    "describe": "marks that show “{}”",
     "like": "steered towards marks like {}",
     "unlike": "steered away from marks like {}",
     "max_distance": "distance at most {}",
@@ -23,6 +24,7 @@ _SETTINGS = {
     "region": "only the dashed region of the picture (x, y, width, height: {})",
     "whole_only": "whole marks only, not their parts",
     "exhaustive": "every mark compared",
+    "direct": "each mark ranked by the query alone",
     "expand": "widened to marks that resemble the best hits",
     "channel": "ranked by {} alone",
     "after_key": "only marks added since the last run",
@@ -40,12 +42,15 @@ _OPERATORS = {
     ">": "above ",
     "<": "below ",
 }
+_BY_NETWORK = "general appearance, by a neural network"
 _CHANNELS = {
     "shape": "shape",
     "wording": "wording, by spelling and sound",
     "paper": "shape",
     "colour": "colour",
-    "deep": "general appearance, by a neural network",
+    "deep": _BY_NETWORK,
+    "vector:deep": _BY_NETWORK,
+    "description": "what the pictures show, by a neural network",
 }
 
 
@@ -64,6 +69,8 @@ def settings_in_words(settings: Mapping[str, Any]) -> Iterator[str]:
         elif name in ("where", "own"):
             joint = " and " if name == "where" else " or "
             yield _SETTINGS[name].format(joint.join(map(_condition_in_words, texts)))
+        elif name == "describe":
+            yield _SETTINGS[name].format(shortened(plain(value), _LONGEST_WORDING))
         elif name != "wording":  # which is shown as the query's
             text = ", ".join(map(short_name, texts))
             yield _SETTINGS[name].format(text) if name in _SETTINGS else f"{name}: {text}"
@@ -98,7 +105,7 @@ def comparison_in_words(hit: AnyHit, has_picture: bool) -> tuple[str, str]:
     left_out = []
     if "wording" not in names:
         left_out.append("wording" if wording_in_words(hit) else "wording (none was given or read)")
-        left_out += ["marks that have no picture"] * has_picture
+        left_out += ["marks that have no picture"] * (has_picture or "description" in names)
     if not any(name != "wording" for name in names):
         left_out.append(
             "the look of the marks" + ("" if has_picture else " (no picture was given)")
@@ -107,7 +114,7 @@ def comparison_in_words(hit: AnyHit, has_picture: bool) -> tuple[str, str]:
     elif "colour" not in names:
         left_out.append("colour")
     compared = "; ".join(dict.fromkeys(_CHANNELS.get(name, name) for name in names))
-    return compared, "; ".join([*left_out, "meaning"])
+    return compared, "; ".join([*left_out, "the meaning of words"])
 
 
 def scope_in_words(searched: Mapping[str, Any] | None) -> str:

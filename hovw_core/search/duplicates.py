@@ -98,7 +98,7 @@ class _CloseMarks:
             return np.sort(ranking.keys[ranking.distances <= self.max_distance][: 4 * depth])
 
         if not snapshot.preset.finds_parts:
-            return close(SearchOptions(k=depth), self._allowed)
+            return close(SearchOptions(k=depth, direct=True), self._allowed)
         if SHAPE not in entry.descriptors[0]:
             return self.distinct[:0]
         found = np.unique(np.concatenate([*self._look_alikes(snapshot, entry, depth)]))

@@ -1,4 +1,4 @@
-"""Ranking by a query together with the marks that the searcher liked and did not like."""
+"""Ranking by a query together with a description, and marks that were liked or not."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,11 @@ from ..channels.protocol import Floats
 from ..errors import OptionError
 from ..index.snapshot import Snapshot
 from ..records.jsonl import printable
+from .fusion import DESCRIPTION, NOTABLE, SHAPE
+from .ranking import Account
 
 _PUSH = 0.5  # of the distance by which a mark is nearer to an unliked one than to any that is liked
+_FITTING = 0.8  # the distance from a description under which it is named beside another ground
 
 
 def judged_keys(snapshot: Snapshot, ids: Sequence[str]) -> list[int]:
@@ -29,3 +32,15 @@ def with_feedback(near: Sequence[Floats], far: Sequence[Floats]) -> Floats:
     if far:
         distances += _PUSH * np.maximum(nearest - np.min(far, axis=0), 0)
     return distances.round(5)
+
+
+def with_description(direct: Account, described: Account) -> Account:
+    """Why a mark is a hit, from what the query says of it and what the description does."""
+    if not (direct.fields and described.fields):
+        alone = described._replace(fields={"by": [DESCRIPTION], **described.fields})
+        return alone if described.fields else direct
+    scores = direct.fields["scores"] | described.fields["scores"]
+    by = direct.fields.get("by", [SHAPE])
+    if scores[DESCRIPTION] < _FITTING:
+        by = [*(by if direct.fields.get("chance", 1) < NOTABLE else ()), DESCRIPTION]
+    return direct._replace(fields=direct.fields | {"by": by, "scores": scores})

@@ -10,7 +10,7 @@ from ..channels.protocol import Aim, Floats, Integers, Reason
 from ..channels.registry import AnyChannel
 from ..index.selection import Keys, Selection
 from ..index.snapshot import Snapshot, in_batches
-from .fusion import SHAPE, WORDING, Blend, Distances, Fusion
+from .fusion import DEEP, SHAPE, WORDING, Blend, Distances, Fusion
 from .ranking import Account
 from .reasons import likeness
 from .scoring import Candidates, Scoring, nearest_of_each
@@ -115,10 +115,7 @@ class Finder:
         for number, page in enumerate(query.pages):
             if not any(channel.name in page for channel in query.channels):
                 continue
-            scoring = Scoring(page, query.channels, candidates, query.aim)
-            usual = partial(self._usual_distances, query, page)
-            blend = Blend(self.fusion, scoring.channels, scoring.floor, usual)
-            scorings[number] = scoring, blend
+            scoring, blend = scorings[number] = self._blended(query, page, candidates)
             estimates = blend.distances(scoring.estimates())
             chosen = np.flatnonzero(~np.isnan(estimates))
             enough = measured and measured + int((candidates.slots < 0).sum())
@@ -144,8 +141,22 @@ class Finder:
 
         return Scored(keys[order], found[order], accounts)
 
+    def estimates(self, query: Query, candidates: Candidates) -> Floats:
+        """From a query of one page to each of the candidates' pages, or NaN."""
+        if not query.is_comparable:
+            return np.full(len(candidates.slots), np.nan, np.float32)
+        scoring, blend = self._blended(query, query.pages[0], candidates)
+        return blend.distances(scoring.estimates())
+
+    def _blended(
+        self, query: Query, page: Mapping[str, bytes], candidates: Candidates
+    ) -> tuple[Scoring, Blend]:
+        scoring = Scoring(page, query.channels, candidates, query.aim)
+        usual = partial(self._usual_distances, query, page)
+        return scoring, Blend(self.fusion, scoring.channels, scoring.floor, usual)
+
     def _usual_distances(self, query: Query, page: Mapping[str, bytes]) -> Distances:
-        looks = [channel for channel in query.channels if channel.name != WORDING]
+        looks = [channel for channel in query.channels if channel.name not in (WORDING, DEEP)]
         return Scoring(page, looks, self._usual, query.aim).estimates()
 
     @cached_property

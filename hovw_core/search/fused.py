@@ -12,11 +12,12 @@ from ..index.entries import Entry
 from ..index.selection import Keys, Selection
 from ..index.snapshot import Snapshot, in_batches
 from .expansion import NEIGHBOURS, SEEDS, Neighbours, expanded_distances, kinship
-from .feedback import judged_keys, with_feedback
+from .feedback import judged_keys, with_description, with_feedback
 from .finder import HELD_MARKS, Finder, Query, Scored, in_order
-from .fusion import UNRELATED, WORDING
+from .fusion import SHAPE, UNRELATED, WORDING
 from .options import SearchOptions
 from .ranking import Account, Ranking
+from .relatives import AMONG, with_relatives
 from .scoring import Candidates
 
 _EXPLAINED = 256  # hits at a time
@@ -45,14 +46,20 @@ class FusedRanker:
     def rank(self, query: Entry, options: SearchOptions, allowed: Selection | None) -> Ranking:
         channels, aim = self.channels(options)
         asked = Query(query.descriptors, channels, aim, self.snapshot.key_of(query.id))
-        if not asked.is_comparable:
+        described = self._description(options)
+        if not (asked.is_comparable or described):
             names = " or ".join(channel.name for channel in channels)
             fix = "; run hovw-index upgrade" if WORDING in self.snapshot.outdated else ""
             raise BadImageError(f"the query has no {names} to compare{fix}")
-        if options.like or options.unlike:
-            found = self._with_feedback(asked, options, allowed)
+        if options.max_chance is not None and not asked.is_comparable:
+            raise OptionError("a description alone has no chance figure; use --max-distance")
+        if options.is_steered:
+            found = self._steered(asked, described, options, allowed)
         else:
             found = self._found(asked, options, allowed)
+            if self._brings_relatives(asked, options):
+                best = found if allowed is None else self.finder.nearest(asked, None, AMONG)
+                found = with_relatives(self.finder, asked, found, best)
         size = min(options.k or _EXPLAINED, _EXPLAINED)
 
         @lru_cache(2)
@@ -60,9 +67,30 @@ class FusedRanker:
             shown = np.arange(number * size, min((number + 1) * size, len(found.keys)))
             if found.accounts:
                 return found.accounts(shown)
-            return self._accounts(asked, found.keys[shown])
+            direct = self._accounts(asked, found.keys[shown])
+            if described:
+                return [
+                    *map(with_description, direct, self._accounts(described, found.keys[shown]))
+                ]
+            return direct
 
         return Ranking(found.keys, found.distances, lambda at: accounts(at // size)[at % size])
+
+    def _brings_relatives(self, query: Query, options: SearchOptions) -> bool:
+        """Not where a limit or one channel gives the distance a meaning of its own. An index of an
+        earlier release ranks as it did."""
+        limited = options.max_distance is not None or options.max_chance is not None
+        if options.direct or options.expand or options.channel or limited:
+            return False
+        return SHAPE in query.pages[0] and not self.snapshot.outdated
+
+    def _description(self, options: SearchOptions) -> Query | None:
+        if not options.describe:
+            return None
+        from ..channels.deep.channel import Description
+
+        channel = Description.of(self.snapshot.settings)
+        return Query([{channel.name: channel.of_text(options.describe)}], [channel], Aim())
 
     def _found(self, query: Query, options: SearchOptions, allowed: Selection | None) -> Scored:
         if options.expand:
@@ -71,21 +99,29 @@ class FusedRanker:
 
     def _accounts(self, query: Query, keys: Keys) -> list[Account]:
         """A mark that came in through another may share no channel with the query."""
-        again = self.finder.scored(query, Candidates(self.snapshot, keys))
-        assert again.accounts
-        given = dict(
-            zip(again.keys.tolist(), again.accounts(np.arange(len(again.keys))), strict=True)
-        )
+        given = {}
+        if query.is_comparable:
+            again = self.finder.scored(query, Candidates(self.snapshot, keys))
+            assert again.accounts
+            accounts = again.accounts(np.arange(len(again.keys)))
+            given = dict(zip(again.keys.tolist(), accounts, strict=True))
         return [given.get(key) or Account(0, key, {}) for key in keys.tolist()]
 
-    def _with_feedback(
-        self, query: Query, options: SearchOptions, allowed: Selection | None
+    def _steered(
+        self,
+        query: Query,
+        described: Query | None,
+        options: SearchOptions,
+        allowed: Selection | None,
     ) -> Scored:
+        """A description counts as a liked mark does."""
         liked, unliked = (judged_keys(self.snapshot, ids) for ids in (options.like, options.unlike))
         members = [query, *(self._as_query(key, query) for key in liked)]
         members = [member for member in members if member.is_comparable]
         deeper = replace(options, k=options.k and 3 * options.k + len(unliked))
         found = [self._found(member, deeper, allowed) for member in members]
+        if described:
+            found.append(self._found(described, replace(deeper, expand=False), allowed))
         keys = np.setdiff1d(np.concatenate([each.keys for each in found]), unliked)
         if not len(keys):
             return Scored(keys, np.empty(0, np.float32))
@@ -95,9 +131,10 @@ class FusedRanker:
             return self.finder.scored_in_batches(member, batches).distances_of(keys, UNRELATED)
 
         if options.expand:
-            near = [each.distances_of(keys, UNRELATED) for each in found]
+            near = [each.distances_of(keys, UNRELATED) for each in found[: len(members)]]
         else:
             near = [*map(distances, members)]
+        near += [distances(described)] if described else []
         others = (self._as_query(key, query) for key in unliked)
         far = [distances(other) for other in others if other.is_comparable]
         return in_order(keys, with_feedback(near, far))

@@ -17,14 +17,18 @@ from ..channels.chances import Chances, Table
 from ..channels.protocol import Floats
 from ..channels.vectors import PREFIX
 from ..index.snapshot import Snapshot
+from .options import DUPLICATE_DISTANCE
 
 FITTED = Path(__file__).with_name("fusion.json")
-SHAPE, WORDING, BOTH = "shape", "wording", "both"
+SHAPE, WORDING, DEEP, DESCRIPTION = "shape", "wording", "deep", "description"
+# The tables of chances for several channels together.
+BOTH, SHAPE_AND_DEEP, ALL = "both", "shape and deep", "all"
 
 Distances = Mapping[str, Floats]  # by channel, each (marks,), and NaN where a mark lacks it
 
 UNRELATED = 1.0  # the distance of a mark that lacks a channel which others have
-_NOTABLE = 0.02  # the chance under which a ground is named beside a stronger one
+_SETBACK = 0.3
+NOTABLE = 0.02  # the chance under which a ground is named beside a stronger one
 
 
 @dataclass(frozen=True)
@@ -37,17 +41,35 @@ class Either:
     look_beside_name: float
 
     def grounds(self, look: Floats, name: Floats) -> tuple[Floats, Floats]:
-        by_look = look * (self.look + self.name_beside_look * name)
-        return by_look, name + self.look_beside_name * look
+        by_look = look * (self.look + self.name_beside_look * np.minimum(name, UNRELATED))
+        return by_look, name + self.look_beside_name * np.minimum(look, UNRELATED)
 
     def __call__(self, look: Floats, name: Floats) -> Floats:
         return np.minimum(*self.grounds(look, name))
 
 
 @dataclass(frozen=True)
+class WithDeep:
+    """The deep distance, and what the look and the name add to it. Each of those adds less where
+    it is close, and the same wherever it is beyond its reach, as it then tells nothing."""
+
+    look: float
+    look_knee: float
+    look_reach: float
+    name: float
+    name_reach: float
+
+    def __call__(self, look: Floats, name: Floats, deep: Floats) -> Floats:
+        by_look = self.look * np.log1p(np.minimum(look, self.look_reach) / self.look_knee)
+        by_name = self.name * np.minimum(name, self.name_reach)
+        return np.asarray(deep + by_look + by_name, np.float32)
+
+
+@dataclass(frozen=True)
 class Fitted:
     weights: dict[str, float]
     either: Either
+    with_deep: WithDeep
     model: str  # the hash of the model that the shape's chances were counted with
     chances: dict[str, Chances]
 
@@ -56,7 +78,8 @@ class Fitted:
 def fitted() -> Fitted:
     data = orjson.loads(FITTED.read_bytes())
     chances = {name: Chances(*np.array(table)) for name, table in data["chances"].items()}
-    return Fitted(data["weights"], Either(**data["either"]), data["model"], chances)
+    rules = Either(**data["either"]), WithDeep(**data["with_deep"])
+    return Fitted(data["weights"], *rules, data["model"], chances)
 
 
 class Fusion:
@@ -72,6 +95,8 @@ class Fusion:
             )
             for name in snapshot.channels
         }
+        if DEEP in self.weights:
+            self.weights[DEEP] = chosen.get(PREFIX + DEEP, self.weights[DEEP])
         self.shape_chances = self.fitted.chances[SHAPE]
         if SHAPE in snapshot.channels and snapshot.state.model != self.fitted.model:
             self.shape_chances = Chances(*snapshot.model.chances)
@@ -80,8 +105,8 @@ class Fusion:
 class Blend:
     """The fusion of the channels that one query has.
 
-    All but the wording make up the look. `floor` is the shape's score for a copy, and `usual`
-    gives the query's distances to a sample of the index.
+    All but the wording and the deep channel make up the look. `floor` is the shape's score for a
+    copy, and `usual` gives the query's distances to a sample of the index.
     """
 
     def __init__(
@@ -92,50 +117,68 @@ class Blend:
         usual: Callable[[], Distances],
     ) -> None:
         self._fusion, self._floor, self._usual = fusion, floor, usual
-        self._looks = [name for name in channels if name != WORDING]
-        self._named = WORDING in channels
+        self._looks = [name for name in channels if name not in (WORDING, DEEP)]
+        self._named, self._deep = WORDING in channels, DEEP in channels
         self._chances = fusion.fitted.chances
 
     def distances(self, found: Distances) -> Floats:
-        """NaN for a mark that has none of the channels. With wording, a distance has the same
-        chance as that distance has between shapes."""
-        if not self._named:
-            fused = self._look(found)
-        elif not self._looks:
-            fused = self._chances[WORDING].onto(self._chances[SHAPE], found[WORDING])
-        else:
+        """NaN for a mark that has none of the channels. With wording or the deep channel, a
+        distance has the same chance as that distance has between shapes."""
+        scale = self._chances[SHAPE]
+        if len(found) == 1 and not self._looks:
+            ((name, alone),) = found.items()
+            fused = self._chances[name].onto(scale, alone)
+        elif self._named:
             either = self._fusion.fitted.either(*self.on_one_scale(found))
-            fused = self._chances[BOTH].onto(self._chances[SHAPE], either)
+            fused = self._chances[BOTH].onto(scale, either)
+        else:
+            fused = self.on_one_scale(found)[0] if self._deep else self._look(found)
+        if self._deep and len(found) > 1:
+            fused = np.where(np.isnan(found[DEEP]), fused, self._with_deep(found))
         return np.where(np.isnan([*found.values()]).all(axis=0), np.nan, fused).astype(np.float32)
 
     def chances(self, fused: Floats) -> Table | None:
         """The share of unrelated marks that come as close. Vectors alone have no such figure."""
-        table = self._chances[SHAPE] if self._named else self._look_chances
+        table = self._chances[SHAPE] if self._named or self._deep else self._look_chances
         return table and table.of(fused)
 
     def grounds(self, found: Distances) -> list[list[str]] | None:
-        """For each mark, which of "shape" and "wording" make it a hit, the stronger first."""
-        if not self._named:
+        """For each mark, the channels that make it a hit, the strongest first."""
+        if not (self._named or self._deep):
             return None
-        if not self._looks:
-            return [[WORDING] for _ in found[WORDING]]
+        scale = self._chances[SHAPE]
         look, name = self.on_one_scale(found)
-        by_look, by_name = self._fusion.fitted.either.grounds(look, name)
-        name_leads = np.isnan([found[each] for each in self._looks]).all(axis=0)
-        name_leads |= (by_name < by_look) & ~np.isnan(found[WORDING])
-        both = self._chances[SHAPE].of(np.where(name_leads, look, name)) < _NOTABLE
+        lacking = np.full_like(look, np.nan)
+        deep = self._chances[DEEP].onto(scale, found.get(DEEP, lacking))
+        look_source = np.fmin.reduce([lacking, *(found[each] for each in self._looks)])
+        lacks = np.isnan([look_source, found.get(WORDING, lacking), deep])
+        strengths = np.where(lacks, np.inf, [*self._fusion.fitted.either.grounds(look, name), deep])
+        notable = ~lacks & (scale.of(np.array([look, name, deep])) < NOTABLE)
+        names = SHAPE, WORDING, DEEP
         return [
-            [WORDING, SHAPE][:: 1 if leads else -1][: 1 + too]
-            for leads, too in zip(name_leads.tolist(), both.tolist(), strict=True)
+            [names[first], *(names[each] for each in others if counts[each])]
+            for (first, *others), counts in zip(
+                strengths.argsort(axis=0, kind="stable").T.tolist(), notable.T.tolist(), strict=True
+            )
         ]
 
     def on_one_scale(self, found: Distances) -> tuple[Floats, Floats]:
         """The distances by look and by name, each as the shape distance of the same chance."""
-        scale, look = self._chances[SHAPE], self._look(found)
+        scale, lacking = self._chances[SHAPE], np.full_like(next(iter(found.values())), np.nan)
+        look = self._look(found) if self._looks else lacking
         if self._look_chances and self._look_chances is not scale:
             look = self._look_chances.onto(scale, look)
-        name = self._chances[WORDING].onto(scale, found[WORDING])
+        name = self._chances[WORDING].onto(scale, found.get(WORDING, lacking))
         return np.nan_to_num(look, nan=UNRELATED), np.nan_to_num(name, nan=UNRELATED)
+
+    def _with_deep(self, found: Distances) -> Floats:
+        """The network is lost on a mark that is turned or rearranged, so it can move a close look
+        back only a little, and a near copy not at all."""
+        look, name = self.on_one_scale(found)
+        deep = np.maximum(1 - self._fusion.weights[DEEP] * (1 - found[DEEP]), 0)
+        table = self._chances[ALL if self._named else SHAPE_AND_DEEP]
+        fused = table.onto(self._chances[SHAPE], self._fusion.fitted.with_deep(look, name, deep))
+        return np.minimum(fused, look + _SETBACK * np.maximum(look - DUPLICATE_DISTANCE, 0))
 
     def _look(self, found: Distances) -> Any:
         """Other channels multiply the shape's score. Without a shape they are averaged."""

@@ -44,6 +44,9 @@ class SearchOptions:
     exhaustive: bool = _option(
         False, "Compare with every mark, instead of a shortlist or the nearest clusters."
     )
+    direct: bool = _option(
+        False, "Rank each mark by the query alone, so that its distance depends on no other hit."
+    )
     expand: bool = _option(False, "Also bring in marks that resemble the best hits.")
     where: Sequence[str] = _option(
         (),
@@ -76,6 +79,13 @@ class SearchOptions:
     wording: str | None = _option(
         None, "Search for this name, alone or as the wording of the query image.", str, "TEXT"
     )
+    describe: str | None = _option(
+        None,
+        'Search for marks that show this, such as "a lion\'s head", alone or beside a picture or '
+        "a name. Needs an index built with --deep.",
+        str,
+        "TEXT",
+    )
     like: Sequence[str] = _option(
         (), "Find more marks like this indexed one too. May be repeated.", str, "ID", repeats=True
     )
@@ -88,11 +98,23 @@ class SearchOptions:
     )
     after_key: int = 0  # only marks added or replaced since the index's `last_key` was this
 
-    def name_as_query(self) -> dict[str, Any]:
+    @property
+    def is_steered(self) -> bool:
+        """Whether more than the query itself says what is wanted."""
+        return bool(self.like or self.unlike or self.describe)
+
+    @property
+    def text(self) -> str:
+        """What a search with no picture is for."""
+        return (self.wording or self.describe or "").strip()
+
+    def text_as_query(self) -> dict[str, Any]:
         """The record that stands for a search with no picture."""
-        if self.wording is None:
-            raise OptionError("give a picture, the id of an indexed mark, or the wording")
-        return {"id": self.wording.strip(), "meta": {}}
+        if not self.text:
+            raise OptionError(
+                "give a picture, the id of an indexed mark, the wording or a description"
+            )
+        return {"id": self.text, "meta": {}}
 
     def __post_init__(self) -> None:
         for name in (name for name, spelling in SPELLINGS.items() if spelling.repeats):
@@ -104,8 +126,11 @@ class SearchOptions:
             raise OptionError(f"at most {MAX_JUDGED} marks may be liked or unliked")
         if self.k is not None and self.k < 1:
             raise OptionError("the number of hits must be at least 1")
-        if self.wording is not None and not 0 < len(self.wording.strip()) <= MAX_WORDING_CHARACTERS:
-            raise OptionError(f"the wording must have 1 to {MAX_WORDING_CHARACTERS:,} characters")
+        for name, text in (("wording", self.wording), ("description", self.describe)):
+            if text is not None and not 0 < len(text.strip()) <= MAX_WORDING_CHARACTERS:
+                raise OptionError(
+                    f"the {name} must have 1 to {MAX_WORDING_CHARACTERS:,} characters"
+                )
         if self.max_distance is not None and math.isnan(self.max_distance):
             raise OptionError("the largest distance must be a number")
         if self.max_chance is not None and not 0 <= self.max_chance <= 1:

@@ -47,9 +47,12 @@ def reason(hit: Mapping[str, Any]) -> str:
 
     Empty for a hit that says nothing of why.
     """
+    only_deep = hit.get("by") == ["deep"]
     grounds = {
         "shape": ", ".join(filter(None, _match_in_words(hit.get("match")))),
         "wording": _wording_in_words(hit.get("wording")),
+        "deep": f"alike in general appearance{', to the neural network alone' * only_deep}",
+        "description": "fits the description",
     }
     owners = {"query_page": "your file", "page": "this mark's file"}
     pages = [f"page {hit[name]} of {owner}" for name, owner in owners.items() if hit.get(name)]

@@ -38,7 +38,7 @@ class Candidates:
     def of(self, channel: AnyChannel) -> tuple[Integers, Any]:
         """Each page's place among those that have the channel, or -1; and what it read of them."""
         if channel.name not in self._read:
-            stored = self._snapshot.descriptors(channel.name, self.slots)
+            stored = self._snapshot.descriptors(channel.stored_as, self.slots)
             has = np.array([descriptor is not None for descriptor in stored], np.bool_)
             marks = (
                 channel.read([each for each in stored if each is not None]) if has.any() else None

@@ -27,7 +27,7 @@ from ..runtime.threads import one_blas_thread
 from .context import search_context
 from .feedback import judged_keys
 from .fused import FusedRanker
-from .fusion import SHAPE, WORDING
+from .fusion import DEEP, DESCRIPTION, SHAPE, WORDING
 from .hits import Hit
 from .options import SearchOptions
 from .ranking import Ranker, Ranking
@@ -68,7 +68,12 @@ class Searcher:
             if options.wording and WORDING not in snapshot.channels:
                 fix = "; run hovw-index upgrade" if WORDING in snapshot.outdated else ""
                 raise OptionError(f"{snapshot.folder}: the index does not compare wording{fix}")
-            if options.max_chance is not None and not names & {SHAPE, WORDING}:
+            if options.describe and DEEP not in snapshot.channels:
+                raise OptionError(
+                    f"{snapshot.folder}: a description needs the deep channel with SigLIP 2; "
+                    "run hovw-index upgrade --deep"
+                )
+            if options.max_chance is not None and not names & {SHAPE, WORDING, DEEP}:
                 raise OptionError(
                     f"{options.channel} alone has no chance figure; use --max-distance"
                 )
@@ -107,10 +112,7 @@ class Searcher:
             self.check(options)
             if options.region:
                 raise OptionError("--region needs an image as the query")
-            key = snapshot.key_of(mark_id)
-            if key is None:
-                raise BadImageError("no such id in the index")
-            return self._hits(snapshot, snapshot.entries([key], False)[0], options, indexed=True)
+            return self._hits(snapshot, indexed_entry(snapshot, mark_id), options, indexed=True)
 
     def context(self, snapshot: Snapshot, query: Entry, options: SearchOptions) -> Record:
         """What every hit says about its query and its search."""
@@ -125,6 +127,7 @@ class Searcher:
         counted = (channel.name for channel in self._fused_ranker(snapshot).channels(options)[0])
         asked = {name for descriptors in query.descriptors for name in descriptors}
         context["searched"]["channels"] = [name for name in counted if name in asked]
+        context["searched"]["channels"] += [DESCRIPTION] * bool(options.describe)
         return context
 
     def ranker(self, snapshot: Snapshot, options: SearchOptions) -> Ranker:
@@ -163,7 +166,7 @@ class Searcher:
             page, slot, fields = ranking.account(position)
             if options.max_chance is not None and fields.get("chance", 1) > options.max_chance:
                 # Only in these cases may a farther mark have a lower chance.
-                if any((options.expand, options.channel, options.like, options.unlike, pages[1:])):
+                if options.is_steered or options.expand or options.channel or pages[1:]:
                     continue
                 break
             ours, theirs = pages[page], next(p for p in snapshot.pages(mark) if p["slot"] == slot)
@@ -182,6 +185,12 @@ class Searcher:
             }
             hits.append(cast(Hit, hit | _given(about_mark) | context))
         return hits
+
+
+def indexed_entry(snapshot: Snapshot, mark_id: str) -> Entry:
+    if (key := snapshot.key_of(mark_id)) is None:
+        raise BadImageError("no such id in the index")
+    return snapshot.entries([key], pictures=False)[0]
 
 
 def with_wording(snapshot: Snapshot, query: Entry, options: SearchOptions) -> Entry:

@@ -104,7 +104,7 @@ class _Api:
         query: ImageSource | Record | str = request.query_params.get("id", "")
         if request.method == "POST":
             query = await _image(request)
-        query = query or options.name_as_query()
+        query = query or options.text_as_query()
         return json_response(await _on(self._heavy, self._desk.search, query, options, offset))
 
     async def picture(self, request: Request) -> Response:

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from hovw_core import describe
-from hovw_core.channels.deep import dinov2
+from hovw_core.channels.deep import dinov2, siglip
 from hovw_core.channels.protocol import Aim, Setup
 from hovw_core.channels.registry import BUILT_IN
 from hovw_core.channels.shape.model import builtin_model
@@ -20,19 +20,19 @@ from hovw_core.presets import DEFAULT, PAPER
 from hovw_core.records.jsonl import dumps
 
 INKS = {"fox": "#c02010", "owl": "#1040c0", "key": "#10a030", "anchor": "#000", "leaf": "#e0a000"}
-SETTINGS = {"deep": "stand-in"}
+SETTINGS = {"deep": "stand-in", "siglip": "stand-in"}
 
 
-class Pixels:
+def pixels(view):
     """Stands in for a network."""
-
-    def features(self, pictures):
-        return pictures[:, ::8, ::8].reshape(len(pictures), -1) - np.float32(128)
+    return np.resize(view[::4, ::4].ravel()[::3], 768) - np.float32(view.mean())
 
 
 @pytest.fixture(params=[*BUILT_IN, OwnVectors], ids=lambda kind: kind.__name__)
 def kind(request, monkeypatch):
-    monkeypatch.setattr(dinov2, "_whitened_network", lambda name: (Pixels(), lambda rows: rows))
+    monkeypatch.setattr(dinov2, "features", lambda source, view: pixels(view))
+    monkeypatch.setattr(siglip, "vision", lambda source: None)
+    monkeypatch.setattr(siglip, "outputs", lambda network, view: np.array([pixels(view)] * 2))
     return request.param
 
 
@@ -120,5 +120,7 @@ def test_a_mark_leads_every_lane_for_itself(channel, records):
 
 
 def test_names_are_not_shared():
-    names = [name for kind in BUILT_IN for name in (kind.name, *kind.aspects)]
-    assert len(names) == len(set(names))
+    for setting in SETTINGS:
+        kinds = (k for k in BUILT_IN if any(k.belongs(p, {setting: ""}) for p in (DEFAULT, PAPER)))
+        names = [name for kind in kinds for name in (kind.name, *kind.aspects)]
+        assert len(names) == len(set(names))

@@ -28,7 +28,7 @@ def exported(invoke, index):
 
 @pytest.mark.parametrize("name", INDEXES)
 def test_an_upgraded_index_is_whole(released, invoke, monkeypatch, name):
-    monkeypatch.setattr(dinov2, "_whitened_network", None)  # its vectors are not made again
+    monkeypatch.setattr(dinov2, "features", None)  # its vectors are not made again
     index, (before,) = f"{name}.idx", answer(f"{name}-info")
     told = invoke("hovw-index", "upgrade", index).stderr
     assert (f"{before['marks']} from their files" in told) == (before["preset"] == "default")

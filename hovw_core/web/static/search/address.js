@@ -19,7 +19,7 @@ export function encode(search) {
 }
 
 export const subjectOf = (search) => encode(Object.fromEntries(Object.entries(search).filter(([name]) => !ONLY_NARROWING.has(name))));
-export const hasQuery = (search) => Boolean(search.picture || search.id || search.wording);
+export const hasQuery = (search) => Boolean(search.picture || search.id || search.wording || search.describe);
 export const view = () => history.state ?? {};
 export const keepView = (changes) => history.replaceState({ ...view(), ...changes }, "");
 

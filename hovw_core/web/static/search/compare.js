@@ -22,7 +22,7 @@ export function compare(view) {
   $("#ours").replaceChildren(picture(result.figureFor(hit), wording, matchedBox(hit, "query_box")));
   $("#theirs").replaceChildren(picture(figureOf(hit), hit.about.wording, matchedBox(hit, "box")));
   const caption = (owner, given, read) => (given ? `${owner}: ${given}` : read ? `${owner}, read as “${read}”` : owner);
-  $("figcaption.ours").textContent = caption("Your mark", wording, hit.query_read?.join(" / "));
+  $("figcaption.ours").textContent = caption(search.describe ? `Your search for “${search.describe}”` : "Your mark", wording, hit.query_read?.join(" / "));
   $("figcaption.theirs").textContent = caption("This mark", hit.about.wording, hit.read);
   $("#details").replaceChildren(...rows(hit.about, mark?.about));
   $("#compare-previous").ariaDisabled = isFirst;

@@ -97,6 +97,7 @@ export function fitFilters(info) {
   $("#filter").hidden = !info.fields.length;
   $("#options").hidden = info.preset !== "default";
   $("#options").elements.channel.parentElement.hidden = $("#name-field").hidden = !info.channels.wording;
+  $("#description-field").hidden = $("#options [value=deep]").hidden = !info.channels.deep;
   $("#narrowing").hidden = $("#filter").hidden && $("#options").hidden;
   if (changed.includes(true) || before !== JSON.stringify([meanings, dateFields])) {
     chips = [];

@@ -33,7 +33,8 @@ function show() {
 
 function section({ key, search, about, pages, mark, entries }, at) {
   const [figure, wording] = [figureOf(pages[0] ?? mark), search.wording ?? mark?.about.wording];
-  const name = [search.wording && `“${search.wording}”`, mark?.about.heading ?? search.name].filter(Boolean).join(" with ");
+  const texts = [search.wording && `“${search.wording}”`, search.describe && `a picture of “${search.describe}”`];
+  const name = [...texts, mark?.about.heading ?? search.name].filter(Boolean).join(" with ");
   const limits = [search.region && "cropped", ...about.settings?.where ?? [], about.settings?.like && "more like these"];
   const words = element("span", {}, element("b", {}, `${at + 1}. ${name}`), limits.filter(Boolean).join(" · "));
   const thumbnail = figure && search.region ? cutting(figure, search.region.split(",").map(Number)) : picture(figure, wording?.[0]);

@@ -77,7 +77,7 @@ async function find(text, signal) {
 form.onsubmit = (event) => {
   event.preventDefault();
   if (!hasQuery({ ...asked(), ...typed() })) return tell("Type a name, or add a picture.");
-  change(typed().wording === (asked().wording ?? "") ? {} : NO_FEEDBACK);
+  change(Object.entries(typed()).every(([name, text]) => text === (asked()[name] ?? "")) ? {} : NO_FEEDBACK);
 };
 $("#find").onsubmit = (event) => {
   event.preventDefault();

@@ -1,0 +1,52 @@
+"""The cheap form of expansion: marks that look like the best hits move up behind them."""
+
+import numpy as np
+
+from ..channels.protocol import Floats
+from .finder import Finder, Query, Scored
+from .fusion import UNRELATED, WORDING
+from .options import DUPLICATE_DISTANCE
+from .scoring import Candidates
+
+AMONG = 8  # hits, of which the first few that are no mere copies of the query are the examples
+
+_EXAMPLES = 4
+_MOVABLE = 120  # hits
+_TRUSTED, _UNTRUSTED = 0.55, 0.85  # distances between which an example's weight falls to 0
+_BEHIND = 0.001
+_OWN_SHARE = 0.4  # of the example's distance, in that of a mark which is reached through it
+
+
+def with_relatives(finder: Finder, query: Query, found: Scored, best: Scored) -> Scored:
+    """`best` are the hits of the whole index, so that a filter changes no mark's distance."""
+    looks = [channel for channel in query.channels if channel.name != WORDING]
+    usable = (best.distances >= DUPLICATE_DISTANCE) & (best.distances < _UNTRUSTED)
+    examples = np.flatnonzero(usable[:AMONG])[:_EXAMPLES]
+    keys, direct = found.keys[:_MOVABLE], found.distances[:_MOVABLE]
+    if not (len(examples) and len(keys)):
+        return found
+    candidates = Candidates(finder.snapshot, keys)
+    entries = finder.snapshot.entries(best.keys[examples], pictures=False)
+    apart = [
+        finder.estimates(Query(e.descriptors[:1], looks, query.aim), candidates) for e in entries
+    ]
+    apart = np.array(apart)[:, : len(keys)]  # further pages come after all first pages
+    apart[best.keys[examples, None] == keys] = np.nan
+    distances = np.append(
+        moved(direct, best.distances[examples], apart), found.distances[_MOVABLE:]
+    )
+    order, accounts = np.argsort(distances, kind="stable"), found.accounts
+    return Scored(
+        found.keys[order], distances[order], accounts and (lambda shown: accounts(order[shown]))
+    )
+
+
+def moved(direct: Floats, examples: Floats, apart: Floats) -> Floats:
+    """From the query's distances to some marks and to the examples, and the (examples, marks)
+    distances between those, or NaN. No mark moves back, or past the examples that it follows."""
+    own = examples[:, None]
+    trust = np.interp(own, (_TRUSTED, _UNTRUSTED), (1, 0)) * ~np.isnan(apart)
+    through = (1 - _OWN_SHARE) * np.nan_to_num(apart, nan=UNRELATED) + _OWN_SHARE * own
+    gains = np.maximum(direct - np.maximum(through, own + _BEHIND), 0)
+    gain = (trust * gains).sum(axis=0) / np.maximum(trust.sum(axis=0), 1)
+    return np.asarray(direct - gain, np.float32).round(5)

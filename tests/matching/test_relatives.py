@@ -1,0 +1,44 @@
+"""Marks that look like the best hits move up."""
+
+import numpy as np
+import pytest
+
+from hovw_core import Index
+from hovw_core.search.relatives import moved
+
+
+def test_a_mark_follows_a_trusted_example_and_stays_behind_it():
+    direct, apart = np.array([0.9, 0.9, 0.9, 0.3]), np.array([[0.0, 0.8, np.nan, 0.0]])
+    assert moved(direct, np.array([0.4]), apart) == pytest.approx([0.401, 0.64, 0.9, 0.3])
+    assert moved(direct, np.array([0.85]), apart) == pytest.approx(direct)
+
+
+@pytest.fixture(scope="module")
+def index(tmp_path_factory, marks):
+    folder = tmp_path_factory.mktemp("relatives") / "index"
+    with Index.build(folder, marks, metadata=marks.parent / "marks.csv") as built:
+        yield built
+
+
+def by_id(hits, field):
+    return {hit["id"]: hit[field] for hit in hits}
+
+
+def test_relatives_move_up_but_keep_their_grades(index, marks):
+    gains = []
+    for query in marks.glob("*-redrawn.png"):
+        usual, direct = (index.search(query, k=None, direct=each) for each in (False, True))
+        for field in ("chance", "grade", "scores"):
+            assert by_id(usual, field) == by_id(direct, field)
+        gains += [hit["distance"] - by_id(usual, "distance")[hit["id"]] for hit in direct]
+    assert min(gains) == 0 and max(gains) > 0.05
+
+
+def test_a_filter_changes_no_distance_and_a_limit_is_on_the_direct_one(index, marks):
+    query = marks / "bird-redrawn.png"
+    usual, direct = (index.search(query, k=None, direct=each) for each in (False, True))
+    assert by_id(usual, "distance") != by_id(direct, "distance")
+    filtered = by_id(index.search(query, k=None, where="status=live"), "distance")
+    assert filtered.items() < by_id(usual, "distance").items()
+    limited = index.search(query, k=None, max_distance=0.9)
+    assert [hit["id"] for hit in limited] == [h["id"] for h in direct if h["distance"] <= 0.9]

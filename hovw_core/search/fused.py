@@ -77,10 +77,9 @@ class FusedRanker:
         return Ranking(found.keys, found.distances, lambda at: accounts(at // size)[at % size])
 
     def _brings_relatives(self, query: Query, options: SearchOptions) -> bool:
-        """Not where a limit or one channel gives the distance a meaning of its own. An index of an
-        earlier release ranks as it did."""
-        limited = options.max_distance is not None or options.max_chance is not None
-        if options.direct or options.expand or options.channel or limited:
+        """Not where they could push out a mark of the wanted chance. An index of an earlier
+        release ranks as it did."""
+        if options.direct or options.expand or options.channel or options.max_chance is not None:
             return False
         return SHAPE in query.pages[0] and not self.snapshot.outdated
 

@@ -42,7 +42,8 @@ class Either:
 
     def grounds(self, look: Floats, name: Floats) -> tuple[Floats, Floats]:
         by_look = look * (self.look + self.name_beside_look * np.minimum(name, UNRELATED))
-        return by_look, name + self.look_beside_name * np.minimum(look, UNRELATED)
+        by_name = name + self.look_beside_name * np.minimum(look, UNRELATED)
+        return np.asarray(by_look, np.float32), np.asarray(by_name, np.float32)
 
     def __call__(self, look: Floats, name: Floats) -> Floats:
         return np.minimum(*self.grounds(look, name))
@@ -178,7 +179,8 @@ class Blend:
         deep = np.maximum(1 - self._fusion.weights[DEEP] * (1 - found[DEEP]), 0)
         table = self._chances[ALL if self._named else SHAPE_AND_DEEP]
         fused = table.onto(self._chances[SHAPE], self._fusion.fitted.with_deep(look, name, deep))
-        return np.minimum(fused, look + _SETBACK * np.maximum(look - DUPLICATE_DISTANCE, 0))
+        farthest = look + _SETBACK * np.maximum(look - DUPLICATE_DISTANCE, 0)
+        return np.asarray(np.minimum(fused, farthest), np.float32)
 
     def _look(self, found: Distances) -> Any:
         """Other channels multiply the shape's score. Without a shape they are averaged."""

@@ -27,10 +27,9 @@ def with_relatives(finder: Finder, query: Query, found: Scored, best: Scored) ->
         return found
     candidates = Candidates(finder.snapshot, keys)
     entries = finder.snapshot.entries(best.keys[examples], pictures=False)
-    apart = [
-        finder.estimates(Query(e.descriptors[:1], looks, query.aim), candidates) for e in entries
-    ]
-    apart = np.array(apart)[:, : len(keys)]  # further pages come after all first pages
+    others = (Query(entry.descriptors[:1], looks, query.aim) for entry in entries)
+    # Further pages come after all the first ones.
+    apart = np.array([finder.estimates(other, candidates)[: len(keys)] for other in others])
     apart[best.keys[examples, None] == keys] = np.nan
     distances = np.append(
         moved(direct, best.distances[examples], apart), found.distances[_MOVABLE:]

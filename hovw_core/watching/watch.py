@@ -60,7 +60,9 @@ class Watch:
                 if not snapshot.preset.finds_parts:
                     raise OptionError("this index has no chance figures; give --max-distance")
                 chance = WATCH_CHANCE
-            self._options = SearchOptions(max_distance=rules.max_distance, max_chance=chance)
+            self._options = SearchOptions(
+                max_distance=rules.max_distance, max_chance=chance, direct=chance is None
+            )
             for conditions in (rules.where, *([condition] for condition in rules.own)):
                 searcher.check(replace(self._options, where=tuple(conditions)))
             if rules.own_field:

@@ -78,7 +78,7 @@ def test_a_report_says_what_was_read_matched_and_compared(register, panel, invok
     page = invoke("hovw-search", register, panel, "-k", 5, "--format", "html").stdout
     assert "Wording “VELUMAR”, as read from the picture" in words(page)
     assert "Compared shape; wording, by spelling and sound" in words(page)
-    assert "Not compared colour; meaning" in words(page)
+    assert "Not compared colour; the meaning of words" in words(page)
     assert "“VELUMAR” sounds like “VELOOMAR” (as read from your picture)" in words(page)
     assert "close at most 1 in 10,000 unrelated marks" in words(page)
     word_marks = [hit for hit in page.split('<li class="hit">') if "This mark (no picture)" in hit]

@@ -34,11 +34,11 @@ def test_relatives_move_up_but_keep_their_grades(index, marks):
     assert min(gains) == 0 and max(gains) > 0.05
 
 
-def test_a_filter_changes_no_distance_and_a_limit_is_on_the_direct_one(index, marks):
+def test_a_filter_changes_no_distance_and_a_chance_limit_goes_by_the_direct_one(index, marks):
     query = marks / "bird-redrawn.png"
     usual, direct = (index.search(query, k=None, direct=each) for each in (False, True))
     assert by_id(usual, "distance") != by_id(direct, "distance")
     filtered = by_id(index.search(query, k=None, where="status=live"), "distance")
     assert filtered.items() < by_id(usual, "distance").items()
-    limited = index.search(query, k=None, max_distance=0.9)
-    assert [hit["id"] for hit in limited] == [h["id"] for h in direct if h["distance"] <= 0.9]
+    limited = index.search(query, k=None, max_chance=0.1)
+    assert [hit["id"] for hit in limited] == [h["id"] for h in direct if h["chance"] <= 0.1]

@@ -91,9 +91,7 @@ def ordered_map(
                 return
         pool = _LocalPool(_pickled(function), workers.jobs or cpu_count(), forkable)
     with closing(pool):
-        yield from _over_pool(
-            pool, remaining, function.least if isinstance(function, Together) else 1
-        )
+        yield from _over_pool(pool, remaining)
 
 
 def _pickled(function: Callable[..., Any]) -> bytes:
@@ -150,12 +148,12 @@ def _until_busy(
 
 
 def _size_here(function: Callable[..., Any]) -> int:
-    return max(function.least, _TOGETHER) if isinstance(function, Together) else 1
+    return _TOGETHER if isinstance(function, Together) else 1
 
 
-def _over_pool(pool: Pool, items: Iterator[Item], least: int) -> Iterator[tuple[Item, Any]]:
+def _over_pool(pool: Pool, items: Iterator[Item]) -> Iterator[tuple[Item, Any]]:
     under_way: deque[tuple[Any, list[Item]]] = deque()
-    batch_size = least
+    batch_size = 1
     batches = _batches(items, lambda: batch_size)
     input_error = None
     more = True
@@ -175,7 +173,7 @@ def _over_pool(pool: Pool, items: Iterator[Item], least: int) -> Iterator[tuple[
             ticket, batch = under_way.popleft()
             results, seconds = pool.collect(ticket, batch)
             fitting = int(pool.batch_seconds * len(batch) / max(seconds, 1e-6))
-            batch_size = max(least, min(fitting, 2 * batch_size, _MAX_BATCH_ITEMS))
+            batch_size = max(1, min(fitting, 2 * batch_size, _MAX_BATCH_ITEMS))
             yield from zip(batch, results, strict=True)
     if input_error:
         raise input_error

@@ -70,13 +70,9 @@ def attempt(function: Callable[[Any], Any], item: Any) -> Any:
 
 @dataclass(frozen=True)
 class Together:
-    """A function that is best given many items at once, and at least `least` of them.
-
-    `many` gives a result or a Failure for each.
-    """
+    """A function that is best given many items at once: `many` gives each a result or a Failure."""
 
     many: Callable[[Sequence[Any]], list[Any]]
-    least: int = 1
 
     def __call__(self, item: Any) -> Any:
         return self.many([item])[0]

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from .errors import BadImageError, OptionError
 from .imaging.params import BinarizeParams
 from .index import checking, reader
-from .indexing import changes
+from .indexing import building, changes, merging, removing
 from .indexing.options import BuildOptions
 from .indexing.upgrading import upgrade
 from .inputs.sources import ImageSource, Item
@@ -91,7 +91,7 @@ class Index:
     ) -> Self:
         """Make an index of exactly these inputs, and open it."""
         batch = _batch(jobs, scheduler, on_error)
-        changes.build(
+        building.build(
             Path(folder), _items(inputs, metadata), options or BuildOptions(), batch, wait
         )
         return cls(folder, jobs=jobs, scheduler=scheduler, on_error=on_error, wait=wait)
@@ -101,10 +101,10 @@ class Index:
         return changes.add(self.folder, _items(inputs, metadata), self._batch, self._wait)
 
     def remove(self, *ids: str) -> int:
-        return changes.remove(self.folder, ids, (), self._batch, self._wait)["removed"]
+        return removing.remove(self.folder, ids, (), self._batch, self._wait)["removed"]
 
     def merge(self, *shards: PathLike) -> Mapping[str, int]:
-        return changes.merge(self.folder, [*map(Path, shards)], self._batch, self._wait)
+        return merging.merge(self.folder, [*map(Path, shards)], self._batch, self._wait)
 
     def upgrade(self, *, deep: str | bool = False) -> Mapping[str, int]:
         """Gives the counts of marks by what they were described from."""

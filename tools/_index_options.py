@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sys
+import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,9 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hovw_core.errors import HovwError
-from hovw_core.search.options import SPELLINGS, SearchOptions
 
-from ._options import Decorator, stack
 from ._runner import Stream, progress, say
 
 if TYPE_CHECKING:
@@ -22,33 +21,6 @@ if TYPE_CHECKING:
     from hovw_core.runtime.batch import Batch
 
 _LONG_RUN_SECONDS = 3
-
-
-def _option(field: str) -> Decorator:
-    """A field of SearchOptions, which is also the name of the keyword argument."""
-    spelling, default = SPELLINGS[field], getattr(SearchOptions, field)
-    flag = "-k" if field == "k" else f"--{spelling.name}".replace("_", "-")
-    if (parse := spelling.parse) is None:
-        return click.option(flag, field, is_flag=True, help=spelling.help)
-
-    def parsed(context: click.Context, parameter: click.Parameter, given: Any) -> Any:
-        try:
-            if spelling.repeats:
-                return tuple(map(parse, given))
-            return None if given is None else parse(given)
-        except ValueError:
-            raise click.BadParameter(f"give {spelling.expected}") from None
-
-    return click.option(
-        flag,
-        field,
-        default=str(default) if default else None,
-        show_default=bool(default),
-        multiple=spelling.repeats,
-        metavar=spelling.metavar,
-        callback=parsed,
-        help=spelling.help,
-    )
 
 
 index_argument = click.argument("index", type=click.Path(readable=False, path_type=Path))
@@ -59,8 +31,6 @@ wait_option = click.option(
     metavar="SECONDS",
     help="Wait so long for another writer to finish, instead of failing at once.",
 )
-where_option = _option("where")
-search_options = stack(*map(_option, SPELLINGS))
 
 
 def batch_of(stream: Stream, shows_progress: bool = True) -> Batch:
@@ -73,7 +43,7 @@ def batch_of(stream: Stream, shows_progress: bool = True) -> Batch:
 def counted_items(stream: Stream) -> Iterable[Item]:
     """The input under a progress bar. A run that lasts has its input counted meanwhile, so that
     the bar can show the time left."""
-    from threading import Timer
+    from threading import Thread
 
     from hovw_core.metadata.marks import open_marks
 
@@ -81,13 +51,20 @@ def counted_items(stream: Stream) -> Iterable[Item]:
         with suppress(HovwError, OSError):  # the run itself reports it
             bar.total = sum(1 for _ in open_marks(stream.inputs))
 
+    def counting_later(bar: Iterable[Item]) -> Iterator[Item]:
+        # Not a timer: workers are not forked while there is a second thread.
+        due = time.monotonic() + _LONG_RUN_SECONDS
+        for item in bar:
+            if due and time.monotonic() >= due:
+                due = 0
+                Thread(target=count, args=[bar], daemon=True).start()
+            yield item
+
     items = stream.items()
     shown = progress(items)
     paths = [*map(Path, stream.inputs)] if stream.files_from is None else []
     if shown is not items and paths and all(path.is_dir() or path.is_file() for path in paths):
-        timer = Timer(_LONG_RUN_SECONDS, count, [shown])
-        timer.daemon = True
-        timer.start()
+        return counting_later(shown)
     return shown
 
 

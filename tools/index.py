@@ -3,36 +3,26 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from hovw_core.presets import PRESETS
-from hovw_core.search.options import DUPLICATE_DISTANCE
 
-from ._index_options import (
-    batch_of,
-    counted_items,
-    index_argument,
-    summarise,
-    wait_option,
-    where_option,
-)
+from ._index_options import batch_of, counted_items, index_argument, summarise, wait_option
+from ._index_reading import check, duplicates, export, info
 from ._models import deep_options
 from ._options import (
     ANY_PATH,
     image_options,
     metadata_option,
-    output_option,
     pass_stream,
     run_options,
     skip_bad_option,
     verbose_option,
 )
-from ._runner import Group, Stream, open_output, say
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
+from ._runner import Group, Stream, say
+from ._search_options import where_option
 
 
 @click.group("hovw-index", cls=Group)
@@ -45,6 +35,10 @@ def main() -> None:
     \b
     Example: hovw-index build register.idx logos/ --metadata logos.csv
     """
+
+
+for command in (info, check, export, duplicates):
+    main.add_command(command)
 
 
 def _weights(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> Any:
@@ -103,12 +97,12 @@ def build(
     \b
     Example: hovw-index build register.idx logos/ more.zip
     """
-    from hovw_core.indexing import changes
+    from hovw_core.indexing import building
     from hovw_core.indexing.options import BuildOptions
 
     options["deep"] = network or deep
     batch = batch_of(stream, shows_progress=False)
-    counts = changes.build(index, counted_items(stream), BuildOptions(**options), batch, wait)
+    counts = building.build(index, counted_items(stream), BuildOptions(**options), batch, wait)
     summarise(stream, counts)
 
 
@@ -181,14 +175,14 @@ def remove(
     \b
     Example: hovw-index remove register.idx --where status=dead
     """
-    from hovw_core.indexing import changes
+    from hovw_core.indexing import removing
     from hovw_core.inputs.sources import read_path_list
     from hovw_core.records.jsonl import printable
 
     if bool(where) == bool(ids or ids_from):
         raise click.UsageError("give either ids or --where")
     listed = [*ids, *(read_path_list(ids_from) if ids_from else ())]
-    summarise(stream, changes.remove(index, map(printable, listed), where, batch_of(stream), wait))
+    summarise(stream, removing.remove(index, map(printable, listed), where, batch_of(stream), wait))
 
 
 @main.command()
@@ -204,9 +198,9 @@ def merge(stream: Stream, index: Path, shards: tuple[Path, ...], wait: float) ->
     \b
     Example: hovw-index merge register.idx shards/*.idx
     """
-    from hovw_core.indexing import changes
+    from hovw_core.indexing import merging
 
-    summarise(stream, changes.merge(index, list(shards), batch_of(stream), wait))
+    summarise(stream, merging.merge(index, list(shards), batch_of(stream), wait))
 
 
 @main.command()
@@ -233,85 +227,3 @@ def upgrade(stream: Stream, index: Path, wait: float, deep: bool, network: str |
     stream.done = counts.total()
     told = ", ".join(f"{count:,} {origin}" for origin, count in sorted(counts.items()))
     say(f"marks described again: {told}" if counts else "the index is up to date")
-
-
-@main.command()
-@index_argument
-@click.option("--failures", is_flag=True, help="List the inputs that could not be read instead.")
-def info(index: Path, failures: bool) -> None:
-    """Print the count of marks, the settings and the metadata fields, as one JSON object.
-
-    \b
-    Example: hovw-index info register.idx | jq .marks
-    """
-    from hovw_core.index.reader import Reader
-
-    with Reader(index) as opened, opened.snapshot(searchable=False) as snapshot:
-        if failures:
-            _write(None, ({"id": name, "error": error} for name, error in snapshot.failures()))
-        else:
-            _write(None, [snapshot.info()])
-
-
-@main.command()
-@index_argument
-@click.option("--repair", is_flag=True, help="Derive damaged search files and tables anew.")
-@wait_option
-def check(index: Path, repair: bool, wait: float) -> None:
-    """Read the whole index, and fail if any of it is damaged.
-
-    \b
-    Example: hovw-index check register.idx
-    """
-    from hovw_core.index.checking import check as check_index
-
-    _write(None, [{"ok": True, "marks": check_index(index, repair, wait)}])
-
-
-@main.command()
-@index_argument
-@where_option
-@output_option
-@pass_stream
-def export(stream: Stream, index: Path, where: tuple[str, ...]) -> None:
-    """Write the marks as records, which hovw-index and hovw-search read.
-
-    \b
-    Example: hovw-index export register.idx --where classes=9 | hovw-index build class9.idx
-    """
-    from hovw_core.index.reader import Reader
-
-    with Reader(index) as opened, opened.snapshot(searchable=False) as snapshot:
-        _write(stream.output, snapshot.export(where))
-
-
-@main.command()
-@index_argument
-@click.option(
-    "--max-distance",
-    type=click.FloatRange(min=0),
-    default=DUPLICATE_DISTANCE,
-    show_default=True,
-    help="Join marks that are at most this far apart.",
-)
-@output_option
-@run_options
-@pass_stream
-def duplicates(stream: Stream, index: Path, max_distance: float) -> None:
-    """Write each group of near-duplicates as a line, the largest first.
-
-    \b
-    Example: hovw-index duplicates register.idx | jq -c .ids
-    """
-    from hovw_core.search.duplicates import duplicate_groups
-    from hovw_core.search.searcher import Searcher
-
-    groups = duplicate_groups(Searcher(index), batch_of(stream), max_distance)
-    _write(stream.output, ({"size": len(ids), "ids": ids} for ids in groups))
-
-
-def _write(path: str | None, objects: Iterable[dict[str, Any]]) -> None:
-    from hovw_core.records.jsonl import dumps
-
-    with open_output(path) as output:
-        output.writelines(map(dumps, objects))

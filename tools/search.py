@@ -16,9 +16,10 @@ from hovw_core.report import REPORT_FORMATS
 from hovw_core.search.options import FORMATS, SearchOptions
 
 from ._formats import choose_format, format_option, record_url_option, title_option
-from ._index_options import batch_of, index_argument, search_options
+from ._index_options import batch_of, index_argument
 from ._options import ANY_PATH, image_options, metadata_option, output_option
 from ._runner import Command, Stream, open_output
+from ._search_options import search_options
 
 if TYPE_CHECKING:
     from hovw_core.inputs.sources import Item

@@ -17,9 +17,10 @@ from hovw_core.search.options import WATCH_CHANCE
 
 from ._command import set_status
 from ._formats import choose_format, format_option, record_url_option, title_option
-from ._index_options import index_argument, where_option
+from ._index_options import index_argument
 from ._options import Decorator, image_options, metadata_option, output_option
 from ._runner import Command, Stream, open_output, say
+from ._search_options import where_option
 
 if TYPE_CHECKING:
     from hovw_core.index.reader import Reader

@@ -37,7 +37,7 @@ def searcher_for(path: Path, batch: Batch) -> Iterator[Searcher]:
         return
     if path.is_file() and has_image_suffix(str(path)):
         raise HovwError(f"{path}: is one image; name an index or a folder first, then the query")
-    from ..indexing.changes import build
+    from ..indexing.building import build
     from ..indexing.options import BuildOptions
 
     with tempfile.TemporaryDirectory(prefix="hovw-") as scratch:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..index.folder import is_index
-from ..indexing import changes
+from ..indexing import building, changes
 from ..indexing.options import BuildOptions
 from ..inputs.sources import ImageSource, Item, Line
 from ..records.jsonl import dumps
@@ -16,7 +16,7 @@ from ..runtime.batch import Batch
 def update(folder: Path, records: Iterable[Record], batch: Batch, wait: float = 0) -> Counter[str]:
     """Add the records of `Marks`. A missing index is made, with the default settings."""
     if not is_index(folder):
-        changes.build(folder, (), BuildOptions("default"), batch, wait)
+        building.build(folder, (), BuildOptions("default"), batch, wait)
     return changes.add(folder, (_item(*each) for each in enumerate(records, 1)), batch, wait)
 
 

@@ -10,7 +10,6 @@ from .codebook.codebook import Codebook, check_codebook
 from .errors import OptionError
 from .features.stage import extract_features
 from .imaging.params import BinarizeParams
-from .imaging.stage import binarize
 from .inputs.images import ImageSource
 from .params import ShapeParams
 from .records.schema import SOURCE_STAGE, STAGES, Record, check_record, require_stage
@@ -51,6 +50,8 @@ def stage_by_stage(item: ImageSource | Record, until: str, settings: Settings) -
     if isinstance(item, dict):
         record = item
     else:
+        from .imaging.stage import binarize  # late, as work on records needs no decoder
+
         record = binarize(item, settings.binarize, observe, encoded=until == "binarize")
     if "stage" not in record:  # a mark with no picture
         yield record

@@ -69,15 +69,21 @@ def main(
     run_stage(stream, partial(_binarize, params, masks), images=True)
 
 
-def _binarize(params: BinarizeParams, masks: Path | None, item: Any) -> Record:
+def _observe(ink: Any) -> Record:
+    """The paper preset never asks, and so loads no channel."""
     from hovw_core.channels.registry import observe
+
+    return observe(ink)
+
+
+def _binarize(params: BinarizeParams, masks: Path | None, item: Any) -> Record:
     from hovw_core.imaging.stage import binarize
 
     if isinstance(item, dict):
         if "stage" not in item:  # a mark with no picture
             return item
         raise BadRecordError("the record is past this stage; give this command images")
-    record = binarize(item, params, observe)
+    record = binarize(item, params, _observe)
     if masks is not None:
         from hovw_core.imaging.masks import write_masks
 

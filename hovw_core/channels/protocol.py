@@ -103,6 +103,10 @@ class Channel(ABC, Generic[Marks]):
         """The channel whose descriptors it compares a query with."""
         return self.name
 
+    def staging(self) -> dict[str, Any]:
+        """The settings of the stages that an earlier version of it needs."""
+        return {}
+
     def prepare(self) -> None:
         """Fetch what `describe` needs, so that no worker's time for an image goes into that."""
 

@@ -14,7 +14,6 @@ from ..index.entries import Channels, Entry, Meta, to_page
 from ..index.snapshot import Snapshot
 from ..inputs.images import ImageSource
 from ..inputs.sources import Item, blaming, load
-from ..params import ShapeParams
 from ..pipeline import Settings, stage_by_stage
 from ..presets import Preset
 from ..records.schema import Record
@@ -115,11 +114,9 @@ class Describer:
             item = self._accepted(item)
         pictures = self.pictures or any(each.sees_picture for each in self._describing.values())
         binarize = BinarizeParams(self.preset.name, thumbnails=pictures, region=self.region)
-        shape = self.channels.get("shape")
-        is_old = shape is not None and shape.version == 1
-        shapes = ShapeParams(letters_as_devices=is_old)
-        model = self.model.as_first_released if is_old else self.model
-        settings = Settings(binarize, shapes, model, self.clusters, signature_only=True)
+        settings = Settings(binarize, model=self.model, clusters=self.clusters, signature_only=True)
+        for channel in self.channels.values():
+            settings = replace(settings, **older) if (older := channel.staging()) else settings
         return stage_by_stage(item, self._last_stage, settings)
 
     @property

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...params import ShapeParams
 from ...records.schema import Record
 from ...records.staging import DESCRIBING_FIELDS
 from ..protocol import Aim, Channel, Comparison, Keys, Probe, Setup
@@ -38,6 +39,12 @@ class Shape(Channel["Signatures"]):
         from .matcher import FIRST_WEIGHTS, Matcher
 
         return Matcher(self.model, FIRST_WEIGHTS if self.version == 1 else None)
+
+    def staging(self) -> dict[str, Any]:
+        if self.version > 1:
+            return {}
+        shapes = ShapeParams(letters_as_devices=True)
+        return {"shapes": shapes, "model": self.model.as_first_released}
 
     def describe(self, records: Sequence[Record]) -> list[bytes | None]:
         from .signature import pack

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from .blocks import drawn_on, is_blocks
 from .ink import Ink
+from .params import TONE
 from .picture import Pixels, difference, greatest_channel, steps_in
 from .threshold import above, square, standing_out
 
-TONE = "tone"
 # A layer must differ from the ink by this share of it, and keep at least as much.
 MIN_SHARE = 0.03
 # Colours nearer than this, in 8-bit steps, are one ink.

@@ -6,6 +6,7 @@ from ..errors import OptionError
 from ..presets import DEFAULT, preset_named
 
 POLARITIES = ("auto", "dark", "light")
+TONE = "tone"  # the name of a layer that later stages look for
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 

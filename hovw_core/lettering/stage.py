@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ..imaging.contours import Contours, trace_layers
-from ..imaging.layers import TONE
+from ..imaging.params import TONE
 from ..records.schema import Record
 from ..records.staging import each_page
 from .alphabet import CLASSES, FIRST_SHAPE, SPACE

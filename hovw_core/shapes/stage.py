@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import BadImageError
 from ..imaging.contours import Contours, trace_layers
-from ..imaging.layers import TONE
+from ..imaging.params import TONE
 from ..lettering.lines import Line, checked_lines
 from ..lettering.stage import lettering_of
 from ..params import ShapeParams

@@ -32,10 +32,12 @@ def main(folder: Path, motifs: Path) -> None:
             first = top(query)
             like = [mark for mark in first[:10] if classes.get(mark) == own]
             unlike = [mark for mark in first[:10] if mark not in like]
-            rounds = first, top(query, like=like), top(query, like=like, unlike=unlike)
+            direct = top(query, direct=True)
+            rounds = direct, first, top(query, like=like), top(query, like=like, unlike=unlike)
             right = [sum(classes.get(mark) == own for mark in found) for found in rounds]
             recalls.append(np.divide(right, sizes[own] - 1))
-    click.echo("none {:.3f}, liked {:.3f}, liked and unliked {:.3f}".format(*np.mean(recalls, 0)))
+    told = "--direct {:.3f}, default {:.3f}, liked {:.3f}, liked and unliked {:.3f}"
+    click.echo(told.format(*np.mean(recalls, 0)))
 
 
 if __name__ == "__main__":

@@ -8,9 +8,11 @@ from ..channels.protocol import Floats
 from ..errors import OptionError
 from ..index.snapshot import Snapshot
 from ..records.jsonl import printable
-from .fusion import DESCRIPTION, NOTABLE, SHAPE
+from .fusion import DESCRIPTION, NOTABLE, SHAPE, UNRELATED
 from .ranking import Account
 
+_SOFTNESS = 0.4  # of the minimum over what is wanted
+_BEYOND_UNRELATED = 0.1  # how much it counts that a mark is even farther than that
 _PUSH = 0.5  # of the distance by which a mark is nearer to an unliked one than to any that is liked
 _FITTING = 0.8  # the distance from a description under which it is named beside another ground
 
@@ -27,8 +29,9 @@ def with_feedback(near: Sequence[Floats], far: Sequence[Floats]) -> Floats:
 
     A mark gains by being close to any that is wanted, and more by being close to all of them.
     """
-    nearest = np.min(near, axis=0)
-    distances: Floats = (nearest + np.mean(near, axis=0)) / 2
+    nearest, each = np.min(near, axis=0), np.array(near)
+    each -= (1 - _BEYOND_UNRELATED) * np.maximum(each - UNRELATED, 0)
+    distances: Floats = _SOFTNESS * np.log(1 / np.exp(-each / _SOFTNESS).mean(axis=0))
     if far:
         distances += _PUSH * np.maximum(nearest - np.min(far, axis=0), 0)
     return distances.round(5)

@@ -136,7 +136,12 @@ class FusedRanker:
         near += [distances(described)] if described else []
         others = (self._as_query(key, query) for key in unliked)
         far = [distances(other) for other in others if other.is_comparable]
-        return in_order(keys, with_feedback(near, far))
+        steered = in_order(keys, with_feedback(near, far))
+        if described or not self._brings_relatives(query, options):
+            return steered
+        new = ~np.isin(steered.keys, liked)
+        best = Scored(steered.keys[new], steered.distances[new])
+        return with_relatives(self.finder, query, steered, best)
 
     def _as_query(self, key: int, like: Query) -> Query:
         pages = self.snapshot.entries([key], pictures=False)[0].descriptors

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..channels.protocol import Floats
 from .finder import Finder, Query, Scored
-from .fusion import UNRELATED, WORDING
+from .fusion import SHAPE, UNRELATED, WORDING
 from .options import DUPLICATE_DISTANCE
 from .scoring import Candidates
 
@@ -21,7 +21,13 @@ def with_relatives(finder: Finder, query: Query, found: Scored, best: Scored) ->
     """`best` are the hits of the whole index, so that a filter changes no mark's distance."""
     looks = [channel for channel in query.channels if channel.name != WORDING]
     usable = (best.distances >= DUPLICATE_DISTANCE) & (best.distances < _UNTRUSTED)
-    examples = np.flatnonzero(usable[:AMONG])[:_EXAMPLES]
+    examples = np.flatnonzero(usable[:AMONG])
+    if WORDING in query.pages[0] and len(examples):
+        # A hit by its words says nothing of what the query looks like.
+        shapes = query._replace(channels=[each for each in looks if each.name == SHAPE])
+        by_shape = finder.estimates(shapes, Candidates(finder.snapshot, best.keys[examples]))
+        examples = examples[by_shape[: len(examples)] < _UNTRUSTED]
+    examples = examples[:_EXAMPLES]
     keys, direct = found.keys[:_MOVABLE], found.distances[:_MOVABLE]
     if not (len(examples) and len(keys)):
         return found

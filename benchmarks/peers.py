@@ -33,6 +33,12 @@ def siglip(output: int, queries: list[str], marks: list[str], work: Path):
     return 1 - unit((asked - mean) @ whitening) @ unit((known - mean) @ whitening).T
 
 
+def plain_siglip(queries: list[str], marks: list[str], work: Path):
+    """The pooled output as it is. Whitening on a few large classes takes their likeness away."""
+    asked, known = (unit(kept_outputs(paths, work)[:, 0]) for paths in (queries, marks))
+    return 1 - asked @ known.T
+
+
 def kept_outputs(paths: list[str], work: Path):
     file = work / "siglip.npz"
     kept = dict(zip(*np.load(file).values(), strict=True)) if file.exists() else {}
@@ -76,4 +82,9 @@ def centred(path: str):
     return np.asarray(square)
 
 
-PEERS = {"phash": phash, "siglip": partial(siglip, 0), "siglip-patches": partial(siglip, 1)}
+PEERS = {
+    "phash": phash,
+    "siglip": partial(siglip, 0),
+    "siglip-patches": partial(siglip, 1),
+    "siglip-plain": plain_siglip,
+}

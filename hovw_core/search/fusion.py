@@ -135,7 +135,7 @@ class Blend:
         else:
             fused = self.on_one_scale(found)[0] if self._deep else self._look(found)
         if self._deep and len(found) > 1:
-            fused = np.where(np.isnan(found[DEEP]), fused, self._with_deep(found))
+            fused = np.where(np.isnan(found[DEEP]), fused, self._with_deep(found, fused))
         return np.where(np.isnan([*found.values()]).all(axis=0), np.nan, fused).astype(np.float32)
 
     def chances(self, fused: Floats) -> Table | None:
@@ -172,15 +172,15 @@ class Blend:
         name = self._chances[WORDING].onto(scale, found.get(WORDING, lacking))
         return np.nan_to_num(look, nan=UNRELATED), np.nan_to_num(name, nan=UNRELATED)
 
-    def _with_deep(self, found: Distances) -> Floats:
-        """The network is lost on a mark that is turned or rearranged, so it can move a close look
-        back only a little, and a near copy not at all."""
+    def _with_deep(self, found: Distances, without: Floats) -> Floats:
+        """The network is lost on a mark that is turned or rearranged, and sees no given wording.
+        So it can move a close mark back only a little, and a near copy not at all."""
         look, name = self.on_one_scale(found)
         deep = np.maximum(1 - self._fusion.weights[DEEP] * (1 - found[DEEP]), 0)
         table = self._chances[ALL if self._named else SHAPE_AND_DEEP]
         fused = table.onto(self._chances[SHAPE], self._fusion.fitted.with_deep(look, name, deep))
-        farthest = look + _SETBACK * np.maximum(look - DUPLICATE_DISTANCE, 0)
-        return np.asarray(np.minimum(fused, farthest), np.float32)
+        farthest = without + _SETBACK * np.maximum(without - DUPLICATE_DISTANCE, 0)
+        return np.asarray(np.fmin(fused, farthest), np.float32)
 
     def _look(self, found: Distances) -> Any:
         """Other channels multiply the shape's score. Without a shape they are averaged."""

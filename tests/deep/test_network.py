@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from hovw_core import Index, OptionError
+from hovw_core import BuildOptions, Index, OptionError, describe
 from hovw_core.channels.deep import siglip
 from hovw_core.channels.deep.conversion import siglip_vision
 from hovw_core.channels.deep.sessions import session
@@ -120,3 +120,10 @@ def test_a_picture_loads_neither_the_text_half_nor_the_hub(deep_index, marks):
     bare = {name: value for name, value in os.environ.items() if not name.startswith("ORT_")}
     command = sys.executable, "-c", script, deep_index, marks / "fox-badge.png"
     assert subprocess.check_output(command, env=bare) == b"set() 1\n"
+
+
+def test_a_given_name_still_counts_where_the_pictures_share_nothing(marks, tmp_path):
+    named = describe(marks / "fish-original.png") | {"meta": {"wording": "VELUMARA"}}
+    with Index.build(tmp_path / "index", named, BuildOptions(deep=True)) as index:
+        (hit,) = index.search(marks / "key-original.png", wording="VELU-MARA")
+    assert (hit["by"], hit["grade"]) == (["wording"], "close")

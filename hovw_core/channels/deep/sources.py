@@ -2,6 +2,8 @@
 
 import hashlib
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -54,21 +56,28 @@ class Weights:
         from safetensors import SafetensorError, safe_open
 
         path = fetch(source, "model.safetensors")
-        try:
+        self._source, self._errors = source, (SafetensorError, TypeError)
+        with self._reading():
             self._file: Any = safe_open(path, "np")
-            digest = hashlib.sha256(self[release.telltale].tobytes()).hexdigest()[:16]
-        except (SafetensorError, TypeError) as error:
-            raise _unusable(source, f"its model.safetensors cannot be read ({error})") from error
-        if digest != release.digest:
+        if hashlib.sha256(self[release.telltale].tobytes()).hexdigest()[:16] != release.digest:
             raise _unusable(source, f"it is not {release.name}")
 
     def __getitem__(self, name: str) -> Floats:
-        tensor: Floats = self._file.get_tensor(name)
+        with self._reading():
+            tensor: Floats = self._file.get_tensor(name)
         return tensor
 
     def rows(self, name: str, numbers: list[int]) -> list[Floats]:
         table = self._file.get_slice(name)
         return [table[number : number + 1][0] for number in numbers]
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except self._errors as error:
+            reason = f"its model.safetensors cannot be read ({error})"
+            raise _unusable(self._source, reason) from error
 
 
 def require_extra() -> None:

@@ -18,7 +18,7 @@ ACROSS = 12  # patches; it was trained on 14, which cost two fifths more
 SIDE = 16 * ACROSS
 
 _PROMPT = "a logo showing {}"
-_TEXT_TOKENS = 64  # it was trained on lower-case texts that were padded to this length
+_TEXT_TOKENS, _PADDING = 64, 0  # it was trained on lower-case texts that were padded so
 
 
 class Statistics(NamedTuple):
@@ -63,6 +63,7 @@ def text_output(source: str, description: str) -> Floats:
     numbers = tokenizer.encode(_PROMPT.format(" ".join(description.lower().split()))).ids
     if len(numbers) > _TEXT_TOKENS:
         raise OptionError("the description is too long; use at most 40 words or so")
+    numbers = [*numbers, *[_PADDING] * (_TEXT_TOKENS - len(numbers))]
     tokens = np.array([weights.rows("text_model.embeddings.token_embedding.weight", numbers)])
     return unit_rows(network.run(None, {"tokens": tokens})[0][0, 0])
 
@@ -93,5 +94,4 @@ def _text_half(source: str) -> tuple[Any, Weights, Any]:
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(str(fetch(source, "tokenizer.json")))
-    tokenizer.enable_padding(length=_TEXT_TOKENS)
     return tokenizer, weights, opened("siglip-text", convert)

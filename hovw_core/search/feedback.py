@@ -10,11 +10,11 @@ from ..index.snapshot import Snapshot
 from ..records.jsonl import printable
 from .fusion import DESCRIPTION, NOTABLE, SHAPE, UNRELATED
 from .ranking import Account
+from .reasons import FITTING
 
 _SOFTNESS = 0.4  # of the minimum over what is wanted
 _BEYOND_UNRELATED = 0.1  # how much it counts that a mark is even farther than that
 _PUSH = 0.5  # of the distance by which a mark is nearer to an unliked one than to any that is liked
-_FITTING = 0.8  # the distance from a description under which it is named beside another ground
 
 
 def judged_keys(snapshot: Snapshot, ids: Sequence[str]) -> list[int]:
@@ -44,6 +44,6 @@ def with_description(direct: Account, described: Account) -> Account:
         return alone if described.fields else direct
     scores = direct.fields["scores"] | described.fields["scores"]
     by = direct.fields.get("by", [SHAPE])
-    if scores[DESCRIPTION] < _FITTING:
+    if scores[DESCRIPTION] < FITTING:
         by = [*(by if direct.fields.get("chance", 1) < NOTABLE else ()), DESCRIPTION]
     return direct._replace(fields=direct.fields | {"by": by, "scores": scores})

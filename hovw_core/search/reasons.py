@@ -6,6 +6,7 @@ from typing import Any
 from .options import DUPLICATE_DISTANCE
 
 CLOSE_CHANCE = 1e-4
+FITTING = 0.8  # the distance from a description under which a mark is said to fit it
 
 # As a part of the mark that was found, and of the query.
 _PARTS = {
@@ -47,12 +48,13 @@ def reason(hit: Mapping[str, Any]) -> str:
 
     Empty for a hit that says nothing of why.
     """
+    fits = hit.get("scores", {}).get("description", 0) < FITTING
     only_deep = hit.get("by") == ["deep"]
     grounds = {
         "shape": ", ".join(filter(None, _match_in_words(hit.get("match")))),
         "wording": _wording_in_words(hit.get("wording")),
         "deep": f"alike in general appearance{', to the neural network alone' * only_deep}",
-        "description": "fits the description",
+        "description": "fits the description" if fits else "only loosely fits the description",
     }
     owners = {"query_page": "your file", "page": "this mark's file"}
     pages = [f"page {hit[name]} of {owner}" for name, owner in owners.items() if hit.get(name)]

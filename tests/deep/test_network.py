@@ -56,7 +56,7 @@ def test_a_description_finds_its_mark(deep_index, invoke, thing):
     hits = lines(invoke("hovw-search", deep_index, "--describe", f"a {thing}").stdout)
     assert names(hits)[0] == f"{thing}-original"
     assert (hits[0]["query"], reason(hits[0])) == (f"a {thing}", "fits the description")
-    assert "chance" not in hits[0]
+    assert "chance" not in hits[0] and "loosely" in reason(hits[-1])
 
 
 def test_a_description_joins_a_picture_a_name_and_filters(deep_index, marks):

@@ -157,6 +157,8 @@ def connect(path: Path, write: bool = False) -> sqlite3.Connection:
             connection.execute("PRAGMA synchronous = FULL")
             # The log grows while a reader holds a snapshot, and would otherwise stay that large.
             connection.execute(f"PRAGMA journal_size_limit = {256 << 20}")
+        else:  # or each of a shortlist's scattered rows costs a copy of its whole page
+            connection.execute(f"PRAGMA mmap_size = {1 << 40}")
         connection.execute(f"PRAGMA cache_size = -{(256 if write else 32) * 1024}")
     except BaseException:
         connection.close()

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..channels.protocol import Aim, Floats, Integers, Reason
 from ..channels.registry import AnyChannel
@@ -18,6 +19,7 @@ from .scoring import Candidates, Scoring, nearest_of_each
 HELD_MARKS = 20_000  # up to so many are compared at once, and kept for the next query
 _BATCH = 4000  # more are compared so many at a time
 _SIFTED = 600  # a channel that shortlists more marks sifts them by itself first
+_BEST_ON_A_GROUND = 8  # by look and by name, which get a distance however far the others lead
 _USUAL_MARKS = 96  # that stand for the whole index when a chance is estimated
 _DIGITS = 5  # beyond these, distances are rounding noise
 
@@ -32,6 +34,10 @@ class Query(NamedTuple):
     def is_comparable(self) -> bool:
         return any(channel.name in page for channel in self.channels for page in self.pages)
 
+    def has(self, name: str) -> bool:
+        counts = any(channel.name == name for channel in self.channels)
+        return counts and any(name in page for page in self.pages)
+
 
 class Scored(NamedTuple):
     """Nearest first."""
@@ -39,6 +45,16 @@ class Scored(NamedTuple):
     keys: Keys
     distances: Floats
     accounts: Callable[[Integers], list[Account]] | None = None  # of the marks at these positions
+    grounds: Floats | None = None  # (2, marks) by look and by name, if the query has both
+
+    def moved_to(self, distances: Floats) -> "Scored":
+        order, accounts = np.argsort(distances, kind="stable"), self.accounts
+        return Scored(
+            self.keys[order],
+            distances[order],
+            accounts and (lambda shown: accounts(order[shown])),
+            None if self.grounds is None else self.grounds[:, order],
+        )
 
     def distances_of(self, keys: Keys, missing: float) -> Floats:
         known = dict(zip(self.keys.tolist(), self.distances.tolist(), strict=True))
@@ -69,11 +85,20 @@ class Finder:
         batches = (Candidates(self.snapshot, keys) for keys in in_batches(everyone, _BATCH))
         return self.scored_in_batches(query, batches, measured)
 
+    def nearest_by_look(self, query: Query, k: int) -> Scored:
+        """As `nearest` in the whole index, but a mark may be missing if only its name is close."""
+        looks = [channel for channel in query.channels if channel.name != WORDING]
+        keys = self._shortlist(query._replace(channels=looks), None, k)
+        keys = self.snapshot.keys() if keys is None else keys
+        return self.scored(query, Candidates(self.snapshot, keys), 20 + 2 * k)
+
     def scored_in_batches(
         self, query: Query, batches: Iterable[Candidates], measured: int | None = None
     ) -> Scored:
-        found = [self.scored(query, batch, measured)[:2] for batch in batches]
-        return in_order(*map(np.concatenate, zip(*found, strict=True)))
+        found = [self.scored(query, batch, measured)._replace(accounts=None) for batch in batches]
+        keys, distances, _, grounds = zip(*found, strict=True)
+        both = None if grounds[0] is None else np.hstack(grounds)
+        return in_order(np.concatenate(keys), np.concatenate(distances), both)
 
     def _shortlist(self, query: Query, allowed: Selection | None, k: int) -> Keys | None:
         """The marks that lead in any lane; None if that would be most of them."""
@@ -111,22 +136,26 @@ class Finder:
 
     def scored(self, query: Query, candidates: Candidates, measured: int | None = None) -> Scored:
         """With `measured`, only so many marks, which lead by their estimates, get a distance."""
-        pages, scorings, positions, distances = [], {}, [], []
+        pages, scorings, positions, distances, grounds = [], {}, [], [], []
+        has_both = query.has(SHAPE) and query.has(WORDING)
+        further_pages = int((candidates.slots < 0).sum())
         for number, page in enumerate(query.pages):
             if not any(channel.name in page for channel in query.channels):
                 continue
             scoring, blend = scorings[number] = self._blended(query, page, candidates)
-            estimates = blend.distances(scoring.estimates())
-            chosen = np.flatnonzero(~np.isnan(estimates))
-            enough = measured and measured + int((candidates.slots < 0).sum())
-            if enough and enough < len(chosen):
-                chosen = np.flatnonzero(estimates <= np.partition(estimates, enough)[enough])
+            estimates = scoring.estimates()
+            wanted = _least(blend.distances(estimates), measured and measured + further_pages)
+            for ground in estimates.values() if has_both else ():
+                wanted |= _least(ground, _BEST_ON_A_GROUND)
+            chosen = np.flatnonzero(wanted)
+            exact = scoring.distances(chosen)
             pages.append(np.full(len(chosen), number))
             positions.append(chosen)
-            distances.append(blend.distances(scoring.distances(chosen)))
+            distances.append(blend.distances(exact))
+            grounds += [blend.on_one_scale(exact)] if has_both else []
         page_of, position_of, found = map(np.concatenate, (pages, positions, distances))
         found, keys = found.round(_DIGITS), candidates.keys[position_of]
-        order = nearest_of_each(keys, found, len(pages) > 1 or bool((candidates.slots < 0).any()))
+        order = nearest_of_each(keys, found, len(pages) > 1 or further_pages > 0)
 
         def accounts(shown: Integers) -> list[Account]:
             rows = order[shown]
@@ -139,7 +168,8 @@ class Finder:
                         given[row] = Account(number, slot, reason)
             return [given[row] for row in rows.tolist()]
 
-        return Scored(keys[order], found[order], accounts)
+        both = np.hstack(grounds)[:, order] if has_both else None
+        return Scored(keys[order], found[order], accounts, both)
 
     def estimates(self, query: Query, candidates: Candidates) -> Floats:
         """From a query of one page to each of the candidates' pages, or NaN."""
@@ -184,6 +214,12 @@ def _explained(
     return graded
 
 
-def in_order(keys: Keys, distances: Floats) -> Scored:
+def _least(values: Floats, count: int | None) -> NDArray[np.bool_]:
+    """Which are among the `count` least, or tie with the next. NaN never is."""
+    known = ~np.isnan(values)
+    return values <= np.partition(values, count)[count] if count and count < known.sum() else known
+
+
+def in_order(keys: Keys, distances: Floats, grounds: Floats | None = None) -> Scored:
     order = nearest_of_each(keys, distances, repeats=False)
-    return Scored(keys[order], distances[order])
+    return Scored(keys[order], distances[order], None, None if grounds is None else grounds[:, order])

@@ -11,6 +11,7 @@ from ..errors import BadImageError, OptionError
 from ..index.entries import Entry
 from ..index.selection import Keys, Selection
 from ..index.snapshot import Snapshot, in_batches
+from .crowding import uncrowded
 from .expansion import NEIGHBOURS, SEEDS, Neighbours, expanded_distances, kinship
 from .feedback import judged_keys, with_description, with_feedback
 from .finder import HELD_MARKS, Finder, Query, Scored, in_order
@@ -58,8 +59,8 @@ class FusedRanker:
         else:
             found = self._found(asked, options, allowed)
             if self._brings_relatives(asked, options):
-                best = found if allowed is None else self.finder.nearest(asked, None, AMONG)
-                found = with_relatives(self.finder, asked, found, best)
+                best = found if allowed is None else self.finder.nearest_by_look(asked, AMONG)
+                found = uncrowded(with_relatives(self.finder, asked, found, best))
         size = min(options.k or _EXPLAINED, _EXPLAINED)
 
         @lru_cache(2)
@@ -155,10 +156,10 @@ class FusedRanker:
         kin, shared = kinship(seeds, lambda key: self._neighbours(key, query, options.channel))
         others, farther = seeds
         if allowed is not None or options.exhaustive or (options.k or np.inf) > SEEDS:
-            others, farther, _ = self.finder.nearest(query, allowed, options.k, options.exhaustive)
+            others, farther, *_ = self.finder.nearest(query, allowed, options.k, options.exhaustive)
         wanted = kin if allowed is None else kin[allowed.mask[kin]]
         if len(wanted):
-            near, direct, _ = self.finder.scored(query, Candidates(self.snapshot, wanted))
+            near, direct, *_ = self.finder.scored(query, Candidates(self.snapshot, wanted))
             apart = ~np.isin(others, near)
             others, farther = np.append(near, others[apart]), np.append(direct, farther[apart])
         flow = dict(zip(kin.tolist(), shared.tolist(), strict=True))
@@ -170,7 +171,7 @@ class FusedRanker:
         kept, name = self._neighbourhoods, (key, like.aim, channel)
         found = kept.pop(name, None)
         if found is None:
-            keys, distances, _ = self.finder.nearest(
+            keys, distances, *_ = self.finder.nearest(
                 self._as_query(key, like), None, NEIGHBOURS + 1
             )
             others = np.flatnonzero(keys != key)[:NEIGHBOURS]

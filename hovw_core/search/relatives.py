@@ -4,46 +4,40 @@ import numpy as np
 
 from ..channels.protocol import Floats
 from .finder import Finder, Query, Scored
-from .fusion import SHAPE, UNRELATED, WORDING
+from .fusion import UNRELATED, WORDING
 from .options import DUPLICATE_DISTANCE
 from .scoring import Candidates
 
-AMONG = 8  # hits, of which the first few that are no mere copies of the query are the examples
+AMONG = 8  # hits by look, of which the first few that are no mere copies are the examples
 
 _EXAMPLES = 4
 _MOVABLE = 120  # hits
 _TRUSTED, _UNTRUSTED = 0.55, 0.85  # distances between which an example's weight falls to 0
 _BEHIND = 0.001
+_LEAD = 0.0
 _OWN_SHARE = 0.4  # of the example's distance, in that of a mark which is reached through it
 
 
 def with_relatives(finder: Finder, query: Query, found: Scored, best: Scored) -> Scored:
     """`best` are the hits of the whole index, so that a filter changes no mark's distance."""
-    looks = [channel for channel in query.channels if channel.name != WORDING]
-    usable = (best.distances >= DUPLICATE_DISTANCE) & (best.distances < _UNTRUSTED)
-    examples = np.flatnonzero(usable[:AMONG])
-    if WORDING in query.pages[0] and len(examples):
-        # A hit by its words says nothing of what the query looks like.
-        shapes = query._replace(channels=[each for each in looks if each.name == SHAPE])
-        by_shape = finder.estimates(shapes, Candidates(finder.snapshot, best.keys[examples]))
-        examples = examples[by_shape[: len(examples)] < _UNTRUSTED]
-    examples = examples[:_EXAMPLES]
+    examples = np.arange(len(best.keys))
+    if best.grounds is not None:  # A hit by its words says nothing of what the query looks like.
+        look, name = best.grounds
+        examples = examples[(look < _UNTRUSTED) & (look < name + _LEAD)]
+    own = best.distances[examples[:AMONG]]
+    examples = examples[:AMONG][(own >= DUPLICATE_DISTANCE) & (own < _UNTRUSTED)][:_EXAMPLES]
     keys, direct = found.keys[:_MOVABLE], found.distances[:_MOVABLE]
     if not (len(examples) and len(keys)):
         return found
+    looks = [channel for channel in query.channels if channel.name != WORDING]
     candidates = Candidates(finder.snapshot, keys)
     entries = finder.snapshot.entries(best.keys[examples], pictures=False)
     others = (Query(entry.descriptors[:1], looks, query.aim) for entry in entries)
     # Further pages come after all the first ones.
     apart = np.array([finder.estimates(other, candidates)[: len(keys)] for other in others])
     apart[best.keys[examples, None] == keys] = np.nan
-    distances = np.append(
-        moved(direct, best.distances[examples], apart), found.distances[_MOVABLE:]
-    )
-    order, accounts = np.argsort(distances, kind="stable"), found.accounts
-    return Scored(
-        found.keys[order], distances[order], accounts and (lambda shown: accounts(order[shown]))
-    )
+    nearer = moved(direct, best.distances[examples], apart)
+    return found.moved_to(np.append(nearer, found.distances[_MOVABLE:]))
 
 
 def moved(direct: Floats, examples: Floats, apart: Floats) -> Floats:

@@ -56,8 +56,8 @@ def test_any_mark_packs_again_to_the_same_bytes_and_finds_itself(wording, read):
     other = pack(["Sanafor 24"], [LINE])
     near, far = distances(descriptor, [descriptor, other])
     assert near == 0 < far <= 1
-    assert explain(descriptor, other).distance == pytest.approx(far)
-    assert explain(other, descriptor).matches
+    assert next(explain(descriptor, [other])).distance == pytest.approx(far)
+    assert next(explain(other, [descriptor])).matches
     table, owners = rows([descriptor, other])
     assert owners[scan(descriptor, table).argmax()] == 0
 

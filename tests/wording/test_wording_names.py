@@ -31,6 +31,11 @@ def distance(query, mark):
     return float(distances(query, [mark])[0])
 
 
+def explained(query, mark):
+    """Among other marks, of which one has several names."""
+    return [*explain(query, [given("XQ-4U", "Kalo 7"), mark, given("Zorn")])][1]
+
+
 @pytest.fixture(scope="module")
 def register():
     chance = random.Random(0)
@@ -71,7 +76,7 @@ def test_the_same_name_is_at_zero_whatever_it_is(name):
 )
 def test_another_way_to_write_a_name_comes_next(one, other, how):
     assert distance(one, other) == distance(other, one) == pytest.approx(RESPELLED)
-    (match,) = explain(given(one), given(other)).matches
+    (match,) = explained(given(one), given(other)).matches
     assert match == Match(one.removesuffix("®"), other, how)
 
 
@@ -98,7 +103,7 @@ def test_another_way_to_write_a_name_comes_next(one, other, how):
 def test_alike_names_are_close_and_say_why(one, other, match):
     assert DIFFERENT <= distance(one, other) < CLOSE
     assert distance(other, one) < CLOSE
-    assert explain(given(one), given(other)).matches == (Match(*match),)
+    assert explained(given(one), given(other)).matches == (Match(*match),)
 
 
 @pytest.mark.parametrize(
@@ -132,20 +137,20 @@ def test_the_same_chinese_characters_beat_others_that_sound_the_same():
 def test_the_best_of_several_wordings_counts():
     mark = given("XQ-4U", "Velmora")
     assert distance("Velmora", mark) == 0
-    assert explain(given("Velmoro"), mark).mark == Side("given", "Velmora")
+    assert explained(given("Velmoro"), mark).mark == Side("given", "Velmora")
 
 
 def test_given_wording_outranks_what_is_read_but_that_is_still_found():
     only_in_picture = pack(["Kalo"], [{"text": "VELMORA"}])
     assert distance("Velmora", "Velmora") < distance("Velmora", only_in_picture) < CLOSE
-    assert explain(given("Velmora"), only_in_picture).mark == Side("read", "VELMORA")
-    assert explain(given("Kalo"), only_in_picture).mark == Side("given", "Kalo")
+    assert explained(given("Velmora"), only_in_picture).mark == Side("read", "VELMORA")
+    assert explained(given("Kalo"), only_in_picture).mark == Side("given", "Kalo")
 
 
 def test_large_lettering_counts_for_more_than_small():
     large, small = read("VELMORA", "KALOZORN"), read("KALOZORN", "VELMORA")
     assert distance("Velmora", large) < distance("Velmora", small)
-    assert explain(given("Velmora"), large).mark.wording == "VELMORA / KALOZORN"
+    assert explained(given("Velmora"), large).mark.wording == "VELMORA / KALOZORN"
 
 
 @pytest.mark.parametrize(
@@ -164,6 +169,12 @@ def test_one_letter_read_in_two_pictures_is_not_the_same_name():
     assert distance(read("NOTION", confidence=0.8), read("NOTION", confidence=0.9)) == 0
 
 
+def test_rows_of_dots_that_were_read_as_letters_are_no_name():
+    assert distance(read("OOO"), read("OOO", confidence=0.9)) == 1
+    assert distance("OOO", read("OOO", "OOO")) == distance(read("OOOO"), "Zoooom") == 1
+    assert distance("OOO", "OOO") == distance(read("OYO"), "OYO") == 0
+
+
 def test_lines_in_other_scripts_are_compared_as_runs_of_shapes():
     def shapes(*numbers):
         return read("", glyphs="".join(chr(0xE000 + number) for number in numbers))
@@ -171,7 +182,7 @@ def test_lines_in_other_scripts_are_compared_as_runs_of_shapes():
     query, near = shapes(3, 14, 15, 9, 26, 5), shapes(3, 14, 15, 40, 26, 5)
     assert distance(query, near) < CLOSE
     assert distance(query, shapes(5, 26, 9, 15, 14, 3)) > FAR
-    assert explain(query, near).matches == (Match("", "", "same shapes"),)
+    assert explained(query, near).matches == (Match("", "", "same shapes"),)
 
 
 @pytest.mark.parametrize(

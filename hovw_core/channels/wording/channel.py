@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ...errors import BadRecordError
 from ...records.schema import Record
 from ..protocol import Aim, Channel, Comparison, Integers, Keys, Probe, Reason
@@ -68,14 +70,14 @@ class _Names(Comparison):
         from .explanation import explain
 
         reasons = super().explain(chosen)
-        for reason, position in zip(reasons, chosen.tolist(), strict=True):
-            if self.estimates[position] < _WORTH_EXPLAINING:
-                found = explain(self._query, self._marks[position])
-                reason["wording"] = {
-                    "query": found.query.wording,
-                    "query_source": found.query.source,
-                    "mark": found.mark.wording,
-                    "source": found.mark.source,
-                    "matches": [vars(match) for match in found.matches],
-                }
+        close = np.flatnonzero(self.estimates[chosen] < _WORTH_EXPLAINING).tolist()
+        explanations = explain(self._query, [self._marks[at] for at in chosen[close]])
+        for at, found in zip(close, explanations if close else (), strict=True):
+            reasons[at]["wording"] = {
+                "query": found.query.wording,
+                "query_source": found.query.source,
+                "mark": found.mark.wording,
+                "source": found.mark.source,
+                "matches": [vars(match) for match in found.matches],
+            }
         return reasons

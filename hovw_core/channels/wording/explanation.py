@@ -1,6 +1,7 @@
 """Which words of two marks matched, and how."""
 
 import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import accumulate
@@ -55,12 +56,19 @@ class Explanation:
     matches: tuple[Match, ...]  # one or two, the strongest first
 
 
-def explain(query: bytes, mark: bytes) -> Explanation:
-    """The best pair of names. Unrelated marks have one too: its distance tells."""
-    found = prepared(query, None).compare(parse([mark]))
-    row, column = np.unravel_index(found.distances.argmin(), found.distances.shape)
-    asked, other = names_of(*unpack(query))[row], names_of(*unpack(mark))[column]
-    stretches = found.stretches[row, :, column]
+def explain(query: bytes, marks: Sequence[bytes]) -> Iterator[Explanation]:
+    """For each mark, the best pair of names. Unrelated marks have one too: its distance tells."""
+    found, names = prepared(query, None).compare(parse(marks)), names_of(*unpack(query))
+    for owner, mark in enumerate(marks):
+        own = slice(*found.owners.searchsorted((owner, owner + 1)))
+        distances = found.distances[:, own]
+        row, column = np.unravel_index(distances.argmin(), distances.shape)
+        asked, other = names[row], names_of(*unpack(mark))[column]
+        matches = _best_matches(asked, other, found.stretches[row, :, own.start + column])
+        yield Explanation(float(distances[row, column]), _side(asked), _side(other), matches)
+
+
+def _best_matches(asked: Name, other: Name, stretches: Records) -> tuple[Match, ...]:
     view = (
         SPELLING if stretches["score"][SPELLING].sum() >= stretches["score"][SOUND].sum() else SOUND
     )
@@ -71,12 +79,7 @@ def explain(query: bytes, mark: bytes) -> Explanation:
     ]
     if _letters(asked.words, SPELLING) == _letters(other.words, SPELLING):
         spans = [(range(len(asked.words)), range(len(other.words)))]
-    return Explanation(
-        float(found.distances[row, column]),
-        _side(asked),
-        _side(other),
-        tuple(_matches(asked, other, spans)),
-    )
+    return tuple(_matches(asked, other, spans))
 
 
 def _side(name: Name) -> Side:

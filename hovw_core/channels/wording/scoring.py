@@ -27,7 +27,7 @@ _FEWEST_READ, _LEAST_CONFIDENCE = 3, 0.5
 
 # Many ideographs sound alike, so their sound stands in for their spelling by this much less.
 _HOMOPHONY = 0.3
-_LETTERS = len(ALPHABET)
+_LETTERS, _RING = len(ALPHABET), ALPHABET.index("o")
 
 _CHUNK = 2048
 
@@ -113,7 +113,7 @@ def _combine(
     for row, query in enumerate(asked):
         own = _discount(query, w) + w["query_length"] * np.log(query["length"][0])
         certain = _is_certain(asked_data, query)
-        ideographic = _has_ideographs(asked_data, query)
+        ideographic, rings = _has_ideographs(asked_data, query), _is_rings(asked_data, query)
         for column, name in enumerate(names):
             score = scores[row, column] - own - _discount(name, w)
             score -= w["mark_length"] * np.log(name["length"][0])
@@ -131,8 +131,8 @@ def _combine(
             if heard > spelling and (ideographic or _has_ideographs(data, name)):
                 heard -= _HOMOPHONY * (sound - spelling)
             score += w["spelling"] * max(spelling, heard) + w["sound"] * sound
-            if query["flags"] & name["flags"] & SPOKEN:
-                # "nineteeneightyfive" and "nineteeneightynine" are no closer than their digits.
+            # "nineteeneightyfive" and "nineteeneightynine" are no closer than their digits.
+            if query["flags"] & name["flags"] & SPOKEN or rings or _is_rings(data, name):
                 scores[row, column], found[row, column] = -np.inf, 1
                 continue
             lead = (score - w["middle"]) / w["spread"]
@@ -157,6 +157,15 @@ def _has_ideographs(data: Bytes, name: Any) -> bool:
     for place in range(name["length"][SPELLING]):
         count += data[name["at"] + place] % WORD_START >= _LETTERS
     return count > 0
+
+
+@kernel
+def _is_rings(data: Bytes, name: Any) -> bool:
+    """Dots, wheels and buttons are read as a row of O's."""
+    count = 0
+    for place in range(name["length"][SPELLING]):
+        count += data[name["at"] + place] % WORD_START == _RING
+    return bool(name["flags"] & READ and count == name["length"][SPELLING])
 
 
 @kernel

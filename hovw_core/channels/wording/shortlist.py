@@ -5,6 +5,7 @@ model; the query weighs its own bits. `shortlist_size` says how many marks to ta
 """
 
 from collections.abc import Sequence
+from operator import and_, or_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,7 @@ _RUNS_A_LETTER = 4
 _ROW_COVER = np.float32(20)
 # A run counts twice if it is worth this share of the query's best.
 _HEAVY = 0.6
+_REPEATED = 0.75  # the share of their bits that two rows have in common, if one scan does for both
 _SECONDS_A_BYTE = 2e-6  # of a descriptor, to find its runs without compiled code
 
 # Consonants that sound alike, for runs that pass over the vowels.
@@ -72,9 +74,18 @@ def scan(query: bytes, table: Bytes, model: Model | None = None) -> Floats:
     planes = np.stack((weights > 0, weights > _HEAVY * weights.max()), axis=1)
     scores = np.zeros(len(table), np.float32)
     if len(table):
-        for masks in np.packbits(planes, axis=2, bitorder="little").view(np.uint64):
+        for masks in np.packbits(_distinct(planes), axis=2, bitorder="little").view(np.uint64):
             _scan(masks, table.view(np.uint64), scores)
     return scores
+
+
+def _distinct(planes: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Without the rows that repeat an earlier one, as a name that was both given and read does."""
+    kept = [0]
+    for row, (bits, _) in enumerate(planes):
+        shared, either = ((each(planes[kept, 0], bits)).sum(axis=1) for each in (and_, or_))
+        kept += [row] if (shared < _REPEATED * either).all() else []
+    return planes[kept]
 
 
 def _runs_of(parsed: Names) -> tuple[Integers, Integers, Integers, Integers]:

@@ -20,7 +20,8 @@ from peers import PEERS
 from timing import cost_of
 
 from hovw_core import SearchOptions
-from hovw_core.channels.shape.matcher import Matcher, Weights
+from hovw_core.channels.shape.matcher import Matcher
+from hovw_core.channels.shape.terms import Weights
 from hovw_core.evaluation.classes import Classes, class_in_name
 from hovw_core.evaluation.pairs import Pairs
 from hovw_core.evaluation.run import Run

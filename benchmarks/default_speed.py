@@ -2,9 +2,11 @@
 
     python benchmarks/default_speed.py DATA
 
-hovw is timed as whole commands, with all their processes. pHash is timed on its loop alone.
+hovw is timed as whole commands, with all their processes. pHash is timed on its loop alone. Each
+figure is a median, with the files already in memory.
 """
 
+import statistics
 import tempfile
 import time
 from pathlib import Path
@@ -12,7 +14,9 @@ from pathlib import Path
 import click
 import imagehash
 from PIL import Image
-from timing import cost_of
+from timing import median_cost
+
+RUNS = 3
 
 
 def hashing_seconds(folder: Path) -> float:
@@ -28,16 +32,17 @@ def main(data: Path) -> None:
     register, queries = data / "brands" / "register", data / "brands" / "queries"
     real = data / "oppositions" / "register"
     stages = "hovw-shapes | hovw-features | hovw-words | hovw-tree"
+    build = "rm -rf '{0}'; hovw-index build '{0}' '{1}'"  # or a second run would have nothing to do
     imagehash.phash(Image.new("L", (64, 64)))  # its imports are not its work
     with tempfile.TemporaryDirectory() as work:
-        cost_of("hovw-search", data / "brands" / "altered" / "turned", next(register.iterdir()))
         for name, images, command in (
-            ("build", register, ("hovw-index", "build", f"{work}/index", register)),
-            ("build of real marks", real, ("hovw-index", "build", f"{work}/real", real)),
+            ("build", register, [build.format(f"{work}/index", register)]),
+            ("build of real marks", real, [build.format(f"{work}/real", real)]),
             ("piped stages", register, (f"hovw-binarize '{register}' | {stages}",)),
             ("search", queries, ("hovw-search", f"{work}/index", queries)),
         ):
-            cost, hashing = cost_of(*command), hashing_seconds(images)
+            cost = median_cost(*command, runs=RUNS)
+            hashing = statistics.median(hashing_seconds(images) for _ in range(RUNS))
             ratio = cost.cpu_seconds / hashing
             click.echo(f"{name}: {cost}, {ratio:.2f} times pHash's {hashing:.2f} s")
 

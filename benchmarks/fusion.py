@@ -1,10 +1,11 @@
 """Fit hovw_core/search/fusion.json: the tables of chances, and how the channels are fused.
 
-    python benchmarks/fusion.py DATA WORK MOTIFS [OUT]
+    python benchmarks/fusion.py DATA WORK MOTIFS [OUT] [--weights]
 
 DATA, WORK and MOTIFS are as for accuracy.py. The chances are counted among the marks of each
-register, and a table takes the highest, so that a grade holds for any of them. Only the three
-numbers of `Either` and the five of `WithDeep` are fitted to labelled pairs.
+register, and a table takes the highest, so that a grade holds for any of them. With --weights,
+the three numbers of `Either` and the five of `WithDeep` are fitted again too, to labelled pairs.
+Many values do equally well there, so see with accuracy.py that the new ones are no worse.
 """
 
 from dataclasses import asdict, astuple
@@ -170,7 +171,8 @@ def fit_with_deep(labelled: dict[str, tuple[Table, np.ndarray]], chances) -> Wit
 @click.argument("work", type=click.Path(path_type=Path))
 @click.argument("motifs", type=click.Path(exists=True, resolve_path=True, path_type=Path))
 @click.argument("out", type=click.Path(path_type=Path), default=FITTED)
-def main(data: Path, work: Path, motifs: Path, out: Path) -> None:
+@click.option("--weights", is_flag=True)
+def main(data: Path, work: Path, motifs: Path, out: Path, weights: bool) -> None:
     work.mkdir(parents=True, exist_ok=True)
     bench, real, brands = Bench(work), data / "oppositions", data / "brands"
     registers, labelled = [], {}
@@ -199,9 +201,9 @@ def main(data: Path, work: Path, motifs: Path, out: Path) -> None:
     classes = [np.array([*map(class_in_name, ids)]) for ids in (table.queries, table.marks)]
     others = np.isin(table.marks, table.queries) & (table.queries[:, None] != table.marks)
     labelled["motifs"] = table, (classes[0][:, None] == classes[1]) & others
-    either = fit_either(labelled, chances)
+    either = fit_either(labelled, chances) if weights else fitted().either
     chances[BOTH] = highest([unrelated(t, either(*on_one_scale(t, chances)[:2])) for t in named])
-    with_deep = fit_with_deep(labelled, chances)
+    with_deep = fit_with_deep(labelled, chances) if weights else fitted().with_deep
     for name, tables in ((ALL, named), (SHAPE_AND_DEEP, unnamed)):
         chances[name] = highest(
             [unrelated(t, with_deep(*on_one_scale(t, chances))) for t in tables]

@@ -39,7 +39,7 @@ class Aim(NamedTuple):
 class Keys(NamedTuple):
     """What some marks put into one lane of the shortlist. A mark may have several rows."""
 
-    rows: NDArray[Any]  # (n, width): float32 unit vectors, or uint8 rows that a probe scans
+    rows: NDArray[Any]  # (n, width): float32 of length 1 or less, or uint8 for a probe to scan
     owners: Integers  # (n,) the position of each row's mark
 
 
@@ -136,6 +136,13 @@ class Channel(ABC, Generic[Marks]):
 
     @abstractmethod
     def compare(self, query: bytes, marks: Marks, aim: Aim) -> Comparison: ...
+
+
+def as_columns(rows: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """A lane's rows of bytes as its file has them, so that a scan is compiled for one form only."""
+    columns = np.ascontiguousarray(rows.T).view()
+    columns.flags.writeable = False
+    return columns
 
 
 def unit_rows(rows: NDArray[Any]) -> Floats:

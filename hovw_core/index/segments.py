@@ -25,7 +25,7 @@ Rows = tuple[NDArray[Any], Keys]  # and the key of each
 Scored = tuple[Floats, Keys]
 
 _GROUP = 16  # scores of which only the best need be sorted
-_WORTH_GATHERING = 0.2  # below this share of the marks, only their rows are scored
+_WORTH_GATHERING = 0.02  # below this share of the marks, only their rows are scored
 UNSEALED = bytes(16)  # the `pieces` of a file that no bytes are right for
 
 
@@ -84,13 +84,13 @@ class SegmentFile(ABC):
 
 
 class PlainFile(SegmentFile):
-    """The keys, and then rows of bytes. Every row is scored."""
+    """The keys, and then a table of bytes, a column at a time, as a scan may need only some."""
 
     @cached_property
     def _table(self) -> Rows:
         self.verify()
         count = self.segment.vectors
-        return self.bytes[8 * count :].reshape(count, -1), self.bytes[: 8 * count].view("<i8")
+        return self.bytes[8 * count :].reshape(-1, count).T, self.bytes[: 8 * count].view("<i8")
 
     def keys(self) -> Keys:
         return self._table[1]
@@ -101,7 +101,7 @@ class PlainFile(SegmentFile):
     def gather(self, allowed: Selection) -> Rows:
         rows, keys = self._table
         chosen = np.flatnonzero(allowed.mask.take(keys))
-        return rows.take(chosen, axis=0), keys.take(chosen)
+        return rows[chosen], keys[chosen]
 
     def search(self, wanted: Any, k: int, allowed: Selection | None) -> Scored:
         rows, keys = self._table
@@ -110,9 +110,9 @@ class PlainFile(SegmentFile):
         if self.share(allowed) < _WORTH_GATHERING:
             rows, keys = self.gather(allowed)
             return best_rows(scores_of(wanted, rows), keys, k)
-        # Added, since a choice for each row would be a branch that the processor cannot foresee.
-        handicaps = np.array([-np.inf, 0], np.float32).take(allowed.mask.take(keys).view(np.uint8))
-        scores, owners = best_rows(scores_of(wanted, rows) + handicaps, keys, k)
+        scores = scores_of(wanted, rows)
+        scores += allowed.handicaps.take(keys)
+        scores, owners = best_rows(scores, keys, k)
         return scores, np.where(scores > -np.inf, owners, -1)
 
 
@@ -120,13 +120,17 @@ def write_plain(rows: Iterable[Rows], stream: BinaryIO) -> int:
     """Gives the count of rows."""
     pieces = list(rows)
     stream.writelines(keys.astype("<i8").data for _, keys in pieces)
-    stream.writelines(np.ascontiguousarray(piece).data for piece, _ in pieces)
+    for column in range(pieces[0][0].shape[1]):
+        stream.writelines(piece[:, column].tobytes() for piece, _ in pieces)
     return sum(len(keys) for _, keys in pieces)
 
 
 def scores_of(wanted: Floats | Callable[[Any], Floats], rows: NDArray[Any]) -> Floats:
     """(queries, rows)"""
-    return wanted(rows)[None] if callable(wanted) else wanted @ rows.T
+    if callable(wanted):
+        return wanted(rows)[None]
+    # For so few queries, one product of matrices spends most of its time rearranging the rows.
+    return np.array([rows @ vector for vector in wanted])
 
 
 def best_rows(scores: Floats, keys: Keys, k: int) -> Scored:

@@ -35,6 +35,13 @@ class Selection:
         return mask
 
     @cached_property
+    def handicaps(self) -> NDArray[np.float32]:
+        """0 at each selected key, and otherwise -inf. To add them takes no branch for each row."""
+        handicaps = np.full(self.last_key + 1, -np.inf, np.float32)
+        handicaps[self.keys] = 0
+        return handicaps
+
+    @cached_property
     def bitmap(self) -> NDArray[np.uint8]:
         return np.packbits(self.mask, bitorder="little")
 

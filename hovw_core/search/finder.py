@@ -222,4 +222,6 @@ def _least(values: Floats, count: int | None) -> NDArray[np.bool_]:
 
 def in_order(keys: Keys, distances: Floats, grounds: Floats | None = None) -> Scored:
     order = nearest_of_each(keys, distances, repeats=False)
-    return Scored(keys[order], distances[order], None, None if grounds is None else grounds[:, order])
+    return Scored(
+        keys[order], distances[order], None, None if grounds is None else grounds[:, order]
+    )

@@ -7,9 +7,10 @@ from PIL import Image, ImageDraw
 
 from hovw_core import Index, describe
 from hovw_core.channels.shape.featureless import Bareness, kept_apart
-from hovw_core.channels.shape.matcher import Matcher, Weights
+from hovw_core.channels.shape.matcher import Matcher
 from hovw_core.channels.shape.model import builtin_model
 from hovw_core.channels.shape.signature import Signatures, pack
+from hovw_core.channels.shape.terms import Weights
 from hovw_core.search.reasons import likeness
 
 
@@ -61,12 +62,11 @@ def test_two_devices_are_not_close_for_their_dress(dress, tmp_path):
 
 
 def test_a_shared_ring_earns_two_trees_little():
-    ours, theirs = (
-        Signatures.read([pack(describe(figures.in_ring(draw())))])
-        for draw in (figures.flag, figures.boot)
+    both = Signatures.read(
+        [pack(describe(figures.in_ring(draw()))) for draw in (figures.flag, figures.boot)]
     )
     strict, lax = (
-        1 - Matcher(builtin_model(), weights).tree_factors(ours, theirs, np.float32([0.6]))[0]
+        1 - Matcher(builtin_model(), weights).tree_factors(both, np.float32([0.6, 0]))[0]
         for weights in (Weights(), Weights(framed=0))
     )
     assert 0 < strict < lax / 2

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..protocol import Floats
 from .lettered import ramp
-from .signature import SHARE_STEP, Signatures, lettered
+from .signature import Signatures, lettered, share
 
 _UNRELATED = 1.1  # the distance from which nothing is added
 # Each pair is the range over which a part becomes bare: by its rarity, if it is mostly one or two
@@ -34,13 +34,13 @@ class Bareness(NamedTuple):
 
 def bareness(mark: Signatures, least: float) -> Bareness:
     parts = mark.parts
-    rarity, share = (parts[name] * np.float32(SHARE_STEP) for name in ("rarity", "outline_share"))
+    rarity, outlined = share(parts, "rarity"), share(parts, "outline_share")
     # A part with no outline has the number -1.
     fills = np.array([*map(_fills, mark.outlines["points"]), (0, 0)], np.float32)[parts["outline"]]
     regular = np.maximum(ramp(fills[:, 0], *_RECTANGLE), ramp(fills[:, 1], *_ELLIPSE))
-    common = ramp(rarity, *_COMMON) * ramp(share, *_HOLLOW)
+    common = ramp(rarity, *_COMMON) * ramp(outlined, *_HOLLOW)
     words = ramp(lettered(parts), *_WORDS)
-    bare = np.maximum(regular * ramp(share, *_SOLID), common) * (1 - words)
+    bare = np.maximum(regular * ramp(outlined, *_SOLID), common) * (1 - words)
     pieces = np.count_nonzero((mark.nodes["parent"] < 0) & (mark.nodes["weight"] > _PIECE))
     return Bareness(
         bare, np.maximum(ramp(rarity, *_TELLING), words) * (1 - bare), least, bool(pieces > 1)

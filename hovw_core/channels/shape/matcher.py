@@ -4,55 +4,26 @@ docs/method.md has the formula. In array shapes, Q counts the query's parts, M t
 the parts of all the marks.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...features.outline import elastic_distances, heights
-from ...shapes.kinds import KINDS
 from ...trees.unordered import WeightedTrees, unordered_distances
 from ..protocol import Floats, Integers
 from .correlation import Correlator
 from .featureless import bareness, kept_apart
-from .lettered import initial_costs, judge_lettering, ramp
+from .lettered import initial_costs, judge_lettering
 from .model import Model
-from .signature import NODE_STEP, SHARE_STEP, Signatures, are_reversed, lettered, wholes
+from .signature import NODE_STEP, Signatures, share
+from .terms import Weights, composite, framed, part_costs
 
 _NOTHING_TO_COMPARE = 2.0  # the distance in an aspect that a mark lacks
-_WHOLE, _INSIDE, _GROUP = map(KINDS.index, ("whole", "inside", "group"))
-# A mark is a composite in so far as the salience of a device in it rises from here to there.
-_PLAIN, _COMPOSITE = 0.6, 0.9
-_TELLING = 0.18  # the rarity from which a part is more than a plain figure
 # Two wholes that are within this of the best two parts are the plainer account of a match.
 _AS_CLOSE = 0.02
 # A mark keeps this share of the wholes' grid distance, and so comes after the query's copy.
 _LEAST_SHARE = 0.05
-
-
-@dataclass(frozen=True)
-class Weights:
-    turn_cost: float = 0.115  # of a turned or mirrored match, over an upright one
-    skew: float = 0.75  # the say of the stretched view where it is the closer; otherwise half
-    outline: float = 0.2  # the outline's share of a pair's distance
-    outline_scale: float = 1.8  # brings it to the scale of the grid's
-    floor: float = 0.6
-    part_cost: float = 0.35  # for each part, times its lack of salience
-    backdrop_cost: float = 0.4  # for a plain figure in a mark that has more to show
-    composite: float = 1.0  # two wholes that each hold a device must agree so much more closely
-    rarity_floor: float = 0.37
-    rarity: float = 0.27
-    softness: float = 8.5  # the lower, the more a query's other parts count beside its best
-    tree: float = 0.5  # the most that equal hierarchies take off the score
-    tree_reach: float = 0.97
-    tree_rarity: float = 0.4
-    framed: float = 1.0  # the trees of two framed devices must agree so much more closely
-    bare: float = 0.72  # the least distance by a bare figure alone, which is too far for any grade
-
-
-# An index of the first release answers as it did then.
-FIRST_WEIGHTS = Weights(backdrop_cost=0, composite=0.7, rarity=0.34, bare=0, framed=0)
 
 
 class Match(NamedTuple):
@@ -77,8 +48,8 @@ class Matcher:
     def aspect(self, name: str, query: Signatures, marks: Signatures, whole_only: bool) -> Floats:
         """(M,) the trees' distance, or that of the best two parts' grids or outlines."""
         if name == "tree":
-            return tree_distances(query, marks)
-        costs = self._costs(query, whole_only)[:, None] + self._costs(marks, whole_only)
+            return _tree_distances(Signatures.join([marks, query]))[:-1]
+        costs = np.add.outer(*(part_costs(s, self.weights, whole_only) for s in (query, marks)))
         if name == "grid":
             pairs = self.grid_distances(query, marks)
         else:
@@ -107,24 +78,15 @@ class Matcher:
     def part_terms(
         self, query: Signatures, marks: Signatures, whole_only: bool, grid: Floats
     ) -> tuple[Floats, Floats]:
-        """(Q, P) what is added to the `grid` distance of two parts, and what then multiplies it."""
-        weights = self.weights
-        costs = self._costs(query, whole_only)[:, None] + self._costs(marks, whole_only)
-        costs += initial_costs(query, marks, grid)
-        ours, theirs = (
-            (_share(side, "rarity") + weights.rarity_floor) ** -weights.rarity
-            for side in (query, marks)
-        )
+        """(Q, P) what is added to the `grid` distance of two parts, and what then multiplies it.
+        The query is the last of the marks."""
+        weights, ours = self.weights, np.s_[-len(query.parts) :, None]
+        costs, composites = part_costs(marks, weights, whole_only), composite(marks)
+        costs = costs[ours] + costs + initial_costs(query, marks, grid)
+        scales = (share(marks.parts, "rarity") + weights.rarity_floor) ** -weights.rarity
         # Any two devices in rings, or over words, look alike as wholes.
-        strictness = 1 + weights.composite * _composite(query)[:, None] * _composite(marks)
-        return (costs + weights.floor) / strictness, ours[:, None] * theirs * strictness
-
-    def _costs(self, marks: Signatures, whole_only: bool) -> Floats:
-        costs = self.weights.part_cost * (1 - _share(marks, "salience"))
-        costs += self.weights.backdrop_cost * _backdrops(marks)
-        if whole_only:
-            costs[~wholes(marks)] = np.inf
-        return costs
+        strictness = 1 + weights.composite * composites[ours] * composites
+        return (costs + weights.floor) / strictness, scales[ours] * scales * strictness
 
     def pooled(self, pairs: Floats) -> Floats:
         """From (Q, M) to (M,): a soft minimum over the query's parts."""
@@ -132,13 +94,12 @@ class Matcher:
         pooled: Floats = (pairs**-softness).sum(axis=0) ** (-1 / softness)
         return pooled
 
-    def tree_factors(self, query: Signatures, marks: Signatures, tree: Floats) -> Floats:
-        """(M,) what a close tree leaves of the score."""
-        weights = self.weights
-        rarities = marks.headers["rarity"].astype(np.float32) * float(query.headers["rarity"][0])
-        telling = (rarities * SHARE_STEP**2) ** weights.tree_rarity
+    def tree_factors(self, marks: Signatures, tree: Floats) -> Floats:
+        """(M,) what a close tree leaves of the score. The query is the last of the marks."""
+        weights, rarities, frames = self.weights, share(marks.headers, "rarity"), framed(marks)
+        telling = (rarities * rarities[-1]) ** weights.tree_rarity
         # The frame is most of a framed mark's tree, and says nothing of the device.
-        strictness = 1 + weights.framed * _framed(query) * _framed(marks)
+        strictness = 1 + weights.framed * frames[-1] * frames
         closeness = np.exp(-((tree * strictness / weights.tree_reach) ** 2))
         return np.asarray(1 - weights.tree * telling * closeness, np.float32)
 
@@ -156,7 +117,7 @@ class Pairing:
         self.matcher, self.query = matcher, query
         self.marks = marks = Signatures.join([marks, query])
         self._starts = marks.starts("parts")[:-1]  # (M,)
-        self._tree = tree_distances(query, marks)
+        self._tree = _tree_distances(marks)
         grid = matcher.grid_distances(query, marks, self._tree)
         costs, scales = matcher.part_terms(query, marks, whole_only, grid)
         self._partner = _least_in_runs((grid + costs) * scales, self._starts, marks.owners("parts"))
@@ -164,7 +125,7 @@ class Pairing:
         self._grid, self._costs, self._scales = grid[best], costs[best], scales[best]  # (Q, M)
         self._least = _LEAST_SHARE * grid[0, self._starts]  # (M,)
         self._bare = bareness(query, matcher.weights.bare)
-        self._factors = matcher.tree_factors(query, marks, self._tree)
+        self._factors = matcher.tree_factors(marks, self._tree)
         self._outline = np.full(self._grid.shape, np.nan, np.float32)  # (Q, M)
         self._aligned = np.zeros(len(self._starts), np.bool_)
         self._pairs = (self._grid + self._costs) * self._scales
@@ -182,8 +143,8 @@ class Pairing:
         self._align(chosen)
         partner = self._partner[:, chosen]
         grid, outline = self._grid[:, chosen], self._outline[:, chosen]
-        shares = _share(self.query, "outline_share")[:, None]
-        shares = shares * _share(self.marks, "outline_share")[partner]
+        shares = share(self.query.parts, "outline_share")[:, None]
+        shares = shares * share(self.marks.parts, "outline_share")[partner]
         shift = np.nan_to_num(weights.outline * shares * (weights.outline_scale * outline - grid))
         pairs = (grid + shift + self._costs[:, chosen]) * self._scales[:, chosen]
         scores = self.matcher.pooled(pairs) * self._factors[chosen]
@@ -204,38 +165,6 @@ class Pairing:
             )
 
 
-def _backdrops(marks: Signatures) -> Floats:
-    """For each part, how far it is a mere card or disc, on or beside something more telling."""
-    rarity = _share(marks, "rarity")
-    rarest = np.maximum.reduceat(rarity, marks.starts("parts")[:-1])[marks.owners("parts")]
-    plain = ramp(rarity, _TELLING, 0) * (1 - lettered(marks.parts))
-    shares: Floats = plain * ramp(rarest - rarity, 0, _TELLING)
-    return shares
-
-
-def _composite(marks: Signatures) -> Floats:
-    """For each whole, how clearly it frames or accompanies a device; 0 for other parts."""
-    kinds = marks.parts["kind"]
-    devices = _share(marks, "salience") * ((kinds == _INSIDE) | (kinds == _GROUP))
-    clearest = np.maximum.reduceat(devices, marks.starts("parts")[:-1])[marks.owners("parts")]
-    shares: Floats = np.maximum(clearest - _PLAIN, 0) / (_COMPOSITE - _PLAIN) * (kinds == _WHOLE)
-    return shares
-
-
-def _framed(marks: Signatures) -> Floats:
-    """(M,) how clearly each mark is a device in a frame."""
-    wholes_at, light = marks.starts("parts")[:-1], are_reversed(marks.parts)
-    # Mere holes in a solid figure are its own detail.
-    inked = (marks.parts["kind"] == _INSIDE) & (light == light[wholes_at][marks.owners("parts")])
-    clearest = np.maximum.reduceat(_share(marks, "salience") * inked, wholes_at)
-    return ramp(clearest, _PLAIN, _COMPOSITE)
-
-
-def _share(marks: Signatures, field: str) -> Floats:
-    shares: Floats = marks.parts[field] * np.float32(SHARE_STEP)
-    return shares
-
-
 def _least_in_runs(values: Floats, starts: Integers, owners: Integers) -> Integers:
     """For each row, the column of the least value in each run of columns."""
     least = np.minimum.reduceat(values, starts, axis=1)
@@ -243,16 +172,14 @@ def _least_in_runs(values: Floats, starts: Integers, owners: Integers) -> Intege
     return np.minimum.reduceat(columns, starts, axis=1)
 
 
-def tree_distances(query: Signatures, marks: Signatures) -> Floats:
-    return unordered_distances(_trees(query), _trees(marks)).astype(np.float32)
-
-
-def _trees(marks: Signatures) -> WeightedTrees:
+def _tree_distances(marks: Signatures) -> Floats:
+    """From the last of the marks to each."""
     starts = marks.starts("nodes")
     weights = marks.nodes["weight"].astype(np.float32)
     weights /= np.add.reduceat(weights, starts[:-1])[marks.owners("nodes")]
     vectors = marks.nodes["vector"] * np.float32(NODE_STEP)
-    return WeightedTrees(starts, marks.nodes["parent"].astype(np.int32), weights, vectors)
+    trees = WeightedTrees(starts, marks.nodes["parent"].astype(np.int32), weights, vectors)
+    return unordered_distances(trees, trees, len(marks.headers) - 1).astype(np.float32)
 
 
 def outline_distances(

@@ -115,6 +115,12 @@ def wholes(marks: Signatures) -> NDArray[np.bool_]:
     return whole
 
 
+def share(rows: Rows, field: str) -> NDArray[np.float32]:
+    """A stored figure from 0 to 1."""
+    shares: NDArray[np.float32] = rows[field] * np.float32(SHARE_STEP)
+    return shares
+
+
 def are_reversed(parts: Rows) -> NDArray[np.bool_]:
     reversed_: NDArray[np.bool_] = parts["traits"] % 2 == 1
     return reversed_

@@ -5,12 +5,12 @@ model; the query weighs its own bits. `shortlist_size` says how many marks to ta
 """
 
 from collections.abc import Sequence
-from operator import and_, or_
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...runtime.jit import interpreted_if_brief, kernel
+from ..protocol import as_columns
 from .descriptor import WORD_START
 from .letters import Bytes, Names, Records, parse
 from .model import SOUND, SPELLING, Model
@@ -19,20 +19,20 @@ from .words import ALPHABET, CODES
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float32]
-Bits = NDArray[np.uint64]
+Levels = NDArray[np.uint16]
 
 WIDTH = 64  # bytes in a row
 
 # The last byte of a row is how many of its other bits are set.
-_BIT_COUNT, _BLOCKS = 8 * (WIDTH - 1), WIDTH // 8
+_BIT_COUNT = 8 * (WIDTH - 1)
 # A name goes on in a new row at the first word past so many letters. Rows past a mark's
 # share are laid over its earlier ones.
 _ROW_LETTERS, _MOST_ROWS = 18, 6
 _RUNS_A_LETTER = 4
 # A row that the query covers wholly gains as much as from so many shared runs.
-_ROW_COVER = np.float32(20)
-# A run counts twice if it is worth this share of the query's best.
-_HEAVY = 0.6
+_ROW_COVER = np.float32(18)
+_LEVELS = 64  # what the run earns that is worth most to the query
+_TILE = 8192  # rows at a time, whose sums stay in the processor's cache
 _REPEATED = 0.75  # the share of their bits that two rows have in common, if one scan does for both
 _SECONDS_A_BYTE = 2e-6  # of a descriptor, to find its runs without compiled code
 
@@ -59,7 +59,7 @@ def rows(descriptors: Sequence[bytes]) -> tuple[Bytes, Integers]:
 
 
 def scan(query: bytes, table: Bytes, model: Model | None = None) -> Floats:
-    """How promising each row is: about the number of runs that it shares with the query."""
+    """How promising each row is: the worth of the runs that it shares with the query."""
     asked = prepared(query, model)
     owners, bits, places, letters = _runs_of(asked.parsed)
     cover = asked.model.weights[0]["query_cover"]
@@ -71,21 +71,17 @@ def scan(query: bytes, table: Bytes, model: Model | None = None) -> Floats:
     )
     weights = np.zeros((len(owners), 8 * WIDTH), np.float32)
     np.maximum.at(weights, (places, bits), worth[letters].mean(axis=1))
-    planes = np.stack((weights > 0, weights > _HEAVY * weights.max()), axis=1)
-    scores = np.zeros(len(table), np.float32)
-    if len(table):
-        for masks in np.packbits(_distinct(planes), axis=2, bitorder="little").view(np.uint64):
-            _scan(masks, table.view(np.uint64), scores)
-    return scores
+    levels = np.ceil(_distinct(weights) * (_LEVELS / weights.max(initial=1e-6)))
+    return _scan(levels.astype(np.uint16), as_columns(table))
 
 
-def _distinct(planes: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _distinct(weights: Floats) -> Floats:
     """Without the rows that repeat an earlier one, as a name that was both given and read does."""
-    kept = [0]
-    for row, (bits, _) in enumerate(planes):
-        shared, either = ((each(planes[kept, 0], bits)).sum(axis=1) for each in (and_, or_))
+    kept, bits = [0], weights > 0
+    for row in range(1, len(bits)):
+        shared, either = (bits[kept] & bits[row]).sum(axis=1), (bits[kept] | bits[row]).sum(axis=1)
         kept += [row] if (shared < _REPEATED * either).all() else []
-    return planes[kept]
+    return weights[kept]
 
 
 def _runs_of(parsed: Names) -> tuple[Integers, Integers, Integers, Integers]:
@@ -174,29 +170,48 @@ def _add_runs(codes: Bytes, view: int, row: int, first: int, runs: Integers, cou
 
 
 @kernel
-def _scan(masks: Bits, table: Bits, scores: Floats) -> None:
-    """Raise `scores` for one row of the query. `masks` has its bits, and those that count twice."""
-    asked = heavy = 0
-    for block in range(_BLOCKS):
-        asked, heavy = asked + _ones(masks[0, block]), heavy + _ones(masks[1, block])
-    # What a row shares by chance, for each of its bits.
-    chance, heavy_chance = np.float32(asked / _BIT_COUNT), np.float32(heavy / _BIT_COUNT)
-    for row in range(len(table)):
-        shared = twice = 0
-        for block in range(_BLOCKS):
-            shared += _ones(table[row, block] & masks[0, block])
-            twice += _ones(table[row, block] & masks[1, block])
-        size = np.float32(table[row, _BLOCKS - 1] >> np.uint64(56))
-        beyond = np.float32(shared) - chance * size
-        score = beyond + np.float32(twice) - heavy_chance * size
-        scores[row] = max(scores[row], score + _ROW_COVER * beyond / (size + np.float32(1)))
+def _scan(levels: Levels, columns: Bytes) -> Floats:
+    """Each row's best score with any of the query's, whose bits are worth these `levels`."""
+    scores, earned = np.zeros(columns.shape[1], np.float32), np.empty(_TILE, np.uint16)
+    for first in range(0, len(scores), _TILE):
+        best, sizes = scores[first : first + _TILE], columns[WIDTH - 1][first:]
+        for asked in levels:
+            by_chance = np.float32(_earn(asked, columns, first, earned[: len(best)]) / _BIT_COUNT)
+            for row in range(len(best)):
+                size = np.float32(sizes[row])
+                beyond = np.float32(earned[row]) - by_chance * size
+                score = beyond + beyond * _ROW_COVER / (size + np.float32(1))
+                best[row] = score if score > best[row] else best[row]
+    return scores
 
 
 @kernel
-def _ones(bits: np.uint64) -> int:
-    """The compiler knows this form, and makes it one instruction."""
-    bits -= bits >> np.uint64(1) & np.uint64(0x5555555555555555)
-    pairs = np.uint64(0x3333333333333333)
-    bits = (bits & pairs) + (bits >> np.uint64(2) & pairs)
-    bits = bits + (bits >> np.uint64(4)) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return int(np.int64(bits * np.uint64(0x0101010101010101) >> np.uint64(56)))
+def _earn(asked: Levels, columns: Bytes, first: int, earned: Levels) -> int:
+    """Sum the levels of each row's bits, and give the sum of all. Only the columns that hold the
+    query's bits are read, four in a pass, since storing the sums is what takes the time."""
+    bits = np.full(len(asked) + 3, _BIT_COUNT)  # which is worth nothing
+    count = total = 0
+    for bit in range(_BIT_COUNT):
+        if asked[bit]:
+            bits[count] = bit
+            count, total = count + 1, total + int(asked[bit])
+    for row in range(len(earned)):
+        earned[row] = 0
+    for at in range(0, count, 4):
+        a, b, c, d = bits[at], bits[at + 1], bits[at + 2], bits[at + 3]
+        one, two = _column(asked, columns, first, a), _column(asked, columns, first, b)
+        three, four = _column(asked, columns, first, c), _column(asked, columns, first, d)
+        for row in range(len(earned)):
+            earned[row] += _of(one, row) + _of(two, row) + _of(three, row) + _of(four, row)
+    return total
+
+
+@kernel
+def _column(asked: Levels, columns: Bytes, first: int, bit: int) -> tuple[Bytes, np.uint8, int]:
+    return columns[bit >> 3][first:], np.uint8(1 << (bit & 7)), asked[bit]
+
+
+@kernel
+def _of(column: tuple[Bytes, np.uint8, int], row: int) -> int:
+    values, mask, level = column
+    return level * int(np.uint8(values[row] & mask) != 0)

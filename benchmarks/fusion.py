@@ -1,11 +1,10 @@
 """Fit hovw_core/search/fusion.json: the tables of chances, and how the channels are fused.
 
-    python benchmarks/fusion.py DATA WORK MOTIFS [OUT] [--weights]
+    python benchmarks/fusion.py DATA WORK MOTIFS [OUT]
 
 DATA, WORK and MOTIFS are as for accuracy.py. The chances are counted among the marks of each
-register, and a table takes the highest, so that a grade holds for any of them. With --weights,
-the three numbers of `Either` and the five of `WithDeep` are fitted again too, to labelled pairs.
-Many values do equally well there, so see with accuracy.py that the new ones are no worse.
+register, and a table takes the highest, so that a grade holds for any of them. Only the three
+numbers of `Either` and the five of `WithDeep` are fitted to labelled pairs.
 """
 
 from dataclasses import asdict, astuple
@@ -171,8 +170,7 @@ def fit_with_deep(labelled: dict[str, tuple[Table, np.ndarray]], chances) -> Wit
 @click.argument("work", type=click.Path(path_type=Path))
 @click.argument("motifs", type=click.Path(exists=True, resolve_path=True, path_type=Path))
 @click.argument("out", type=click.Path(path_type=Path), default=FITTED)
-@click.option("--weights", is_flag=True)
-def main(data: Path, work: Path, motifs: Path, out: Path, weights: bool) -> None:
+def main(data: Path, work: Path, motifs: Path, out: Path) -> None:
     work.mkdir(parents=True, exist_ok=True)
     bench, real, brands = Bench(work), data / "oppositions", data / "brands"
     registers, labelled = [], {}
@@ -201,9 +199,9 @@ def main(data: Path, work: Path, motifs: Path, out: Path, weights: bool) -> None
     classes = [np.array([*map(class_in_name, ids)]) for ids in (table.queries, table.marks)]
     others = np.isin(table.marks, table.queries) & (table.queries[:, None] != table.marks)
     labelled["motifs"] = table, (classes[0][:, None] == classes[1]) & others
-    either = fit_either(labelled, chances) if weights else fitted().either
+    either = fit_either(labelled, chances)
     chances[BOTH] = highest([unrelated(t, either(*on_one_scale(t, chances)[:2])) for t in named])
-    with_deep = fit_with_deep(labelled, chances) if weights else fitted().with_deep
+    with_deep = fit_with_deep(labelled, chances)
     for name, tables in ((ALL, named), (SHAPE_AND_DEEP, unnamed)):
         chances[name] = highest(
             [unrelated(t, with_deep(*on_one_scale(t, chances))) for t in tables]

@@ -62,19 +62,6 @@ def test_a_device_is_found_in_a_composite_either_way_round(
     assert (hit["id"], hit["match"]["part"]) == ("composite", kind)
 
 
-def test_a_device_counts_for_more_the_more_of_its_mark_it_is(tmp_path):
-    def beside_boot(side):
-        picture = Image.new("RGB", (460, 200), "white")
-        picture.paste(figures.boot(), (0, 0))
-        picture.paste(figures.flag().resize((side, side), Image.LANCZOS), (260, 0))
-        return describe(picture) | {"id": str(side)}
-
-    with Index.build(tmp_path / "index", map(beside_boot, (90, 200))) as index:
-        large, small = index.search(figures.flag(), direct=True)
-    assert (large["id"], large["match"]["part"], small["match"]["part"]) == ("200", *["group"] * 2)
-    assert large["distance"] < 0.45 and large["distance"] + 0.1 < small["distance"] < 0.65
-
-
 def test_the_same_ring_does_not_outweigh_the_device(tmp_path, figure_records):
     ringed = [describe(figures.in_ring(figures.blob(seed))) for seed in range(6)]
     with Index.build(tmp_path / "index", [*ringed, figure_records["boot"]]) as index:

@@ -12,25 +12,22 @@ from .signature import Signatures, are_reversed, lettered, share, wholes
 _WHOLE, _INSIDE, _GROUP = map(KINDS.index, ("whole", "inside", "group"))
 # A mark is a composite in so far as the salience of a device in it rises from here to there.
 _PLAIN, _COMPOSITE = 0.6, 0.9
-_SMALL = 0.4  # the share of its mark's mean side at which a part pays all of `small_cost`
 _TELLING = 0.18  # the rarity from which a part is more than a plain figure
 
 
 @dataclass(frozen=True)
 class Weights:
-    turn_cost: float = 0.085  # of a turned or mirrored match, over an upright one
-    skew: float = 0.9  # the say of the stretched view where it is the closer; otherwise half
+    turn_cost: float = 0.115  # of a turned or mirrored match, over an upright one
+    skew: float = 0.75  # the say of the stretched view where it is the closer; otherwise half
     outline: float = 0.2  # the outline's share of a pair's distance
     outline_scale: float = 1.8  # brings it to the scale of the grid's
     floor: float = 0.6
-    part_cost: float = 0.24  # for each part, times its lack of salience
-    small_cost: float = 0.085  # and so much for being small
-    kind_costs: tuple[float, ...] = (0, 0.045, 0.01, 0.02, -0.04, 0)  # in the order of KINDS
+    part_cost: float = 0.35  # for each part, times its lack of salience
     backdrop_cost: float = 0.4  # for a plain figure in a mark that has more to show
     composite: float = 1.0  # two wholes that each hold a device must agree so much more closely
     rarity_floor: float = 0.37
     rarity: float = 0.27
-    softness: float = 8.0  # the lower, the more a query's other parts count beside its best
+    softness: float = 8.5  # the lower, the more a query's other parts count beside its best
     tree: float = 0.5  # the most that equal hierarchies take off the score
     tree_reach: float = 0.97
     tree_rarity: float = 0.4
@@ -39,29 +36,12 @@ class Weights:
 
 
 # An index of the first release answers as it did then.
-FIRST_WEIGHTS = Weights(
-    turn_cost=0.115,
-    skew=0.75,
-    part_cost=0.35,
-    small_cost=0,
-    kind_costs=(0,) * len(KINDS),
-    backdrop_cost=0,
-    composite=0.7,
-    rarity=0.34,
-    softness=8.5,
-    framed=0,
-    bare=0,
-)
+FIRST_WEIGHTS = Weights(backdrop_cost=0, composite=0.7, rarity=0.34, bare=0, framed=0)
 
 
 def minor_costs(marks: Signatures, weights: Weights) -> Floats:
     """(P,) for being less than all of its mark."""
-    sides = np.sqrt(np.maximum(marks.parts["box"][:, 2:], 1).prod(axis=1, dtype=np.float32))
-    sizes = sides / sides[marks.starts("parts")[marks.owners("parts")]]
-    costs = weights.part_cost * (1 - share(marks.parts, "salience"))
-    costs += weights.small_cost * ramp(sizes, 1, _SMALL)
-    costs += np.array(weights.kind_costs, np.float32)[marks.parts["kind"]]
-    return costs
+    return weights.part_cost * (1 - share(marks.parts, "salience"))
 
 
 def part_costs(marks: Signatures, weights: Weights, whole_only: bool) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..channels.protocol import Floats
 from .finder import Finder, Query, Scored
-from .fusion import WORDING
+from .fusion import UNRELATED, WORDING
 from .options import DUPLICATE_DISTANCE
 from .scoring import Candidates
 
@@ -14,7 +14,6 @@ _EXAMPLES = 4
 _MOVABLE = 120  # hits
 _TRUSTED, _UNTRUSTED = 0.55, 0.85  # distances between which an example's weight falls to 0
 _BEHIND = 0.001
-_ALIKE = 0.45  # to be closer to an example says no more, or its refilings would fill the page
 _OWN_SHARE = 0.4  # of the example's distance, in that of a mark which is reached through it
 
 
@@ -45,7 +44,7 @@ def moved(direct: Floats, examples: Floats, apart: Floats) -> Floats:
     distances between those, or NaN. No mark moves back, or past the examples that it follows."""
     own = examples[:, None]
     trust = np.interp(own, (_TRUSTED, _UNTRUSTED), (1, 0)) * ~np.isnan(apart)
-    through = (1 - _OWN_SHARE) * np.fmax(apart, _ALIKE) + _OWN_SHARE * own
+    through = (1 - _OWN_SHARE) * np.nan_to_num(apart, nan=UNRELATED) + _OWN_SHARE * own
     gains = np.maximum(direct - np.maximum(through, own + _BEHIND), 0)
     gain = (trust * gains).sum(axis=0) / np.maximum(trust.sum(axis=0), 1)
     return np.asarray(direct - gain, np.float32).round(5)

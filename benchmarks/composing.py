@@ -18,6 +18,8 @@ from particulars import Particulars
 from PIL import Image, ImageDraw, ImageFont
 from wording.recombining import Recombiner
 
+from hovw_core.imaging.display import thumbnail
+from hovw_core.presets import DEFAULT
 from hovw_core.records.runs import encode_layer
 from hovw_core.runtime.atomic import atomic_write
 
@@ -76,7 +78,7 @@ class Composer:
             for size in FONT_SIZES
         ]
 
-    def record(self, number: int) -> dict:
+    def record(self, number: int, with_picture: bool = False) -> dict:
         """A mark without a picture, or a record of the binarize stage."""
         chance = random.Random(number)
         (kind,) = chance.choices([*KINDS], KINDS.values())
@@ -96,6 +98,9 @@ class Composer:
         colour = "000000" if chance.random() < 0.5 else chance.randbytes(3).hex()
         head = {"hovw": 1, "stage": "binarize", "preset": "default", "palette": [[f"#{colour}", 1]]}
         shown = {"size": size, "crop": [0, 0, *size], "layers": [encode_layer("ink", mask)]}
+        if with_picture:
+            pixels = cv2.cvtColor(255 - 255 * mask, cv2.COLOR_GRAY2RGB)
+            shown["thumbnail"] = thumbnail(pixels, DEFAULT.thumbnail_side)
         return record | head | shown
 
     def _drawing(self, chance: random.Random) -> np.ndarray:

@@ -61,7 +61,10 @@ def main() -> None:
 @click.option("--marks", default=1_000_000, show_default=True, help="Real ones included.")
 @click.option("--fonts", type=FOLDER, default="/usr/share/fonts", show_default=True)
 @click.option("--jobs", type=int, help="Workers; by default one for each core.")
-def build(work: Path, data: Path, package: Path, marks: int, fonts: Path, jobs: int | None) -> None:
+@click.option("--deep", is_flag=True, help="With the deep channel; try --marks 20000.")
+def build(
+    work: Path, data: Path, package: Path, marks: int, fonts: Path, jobs: int | None, deep: bool
+) -> None:
     """Index the real marks, then a tenth of the made-up ones, and then the rest."""
     work.mkdir(parents=True, exist_ok=True)
     drawings, index = work / "drawings.npz", work / "register.idx"
@@ -70,14 +73,15 @@ def build(work: Path, data: Path, package: Path, marks: int, fonts: Path, jobs: 
     options = ("--jobs", jobs) if jobs else ()
     if "build, real marks" not in figures(work):
         lines = map(dumps, real_marks(data, most_names=marks // 10))
-        cost = cost_of("hovw-index", "build", index, "--no-thumbnails", *options, lines=lines)
+        kind = ["--no-thumbnails"] + ["--deep"] * deep
+        cost = cost_of("hovw-index", "build", index, *kind, *options, lines=lines)
         keep(work, "build, real marks", cost._asdict() | {"marks": _progress(index)[0]})
     composer = Composer(drawings, fonts, real_names(data))
     keep(work, "distinct drawings", len(composer.shapes))
     wanted = marks - figures(work)["build, real marks"]["marks"]
     for name, stop in (("a tenth", wanted // 10), ("the rest", wanted)):
         if numbers := range(_progress(index)[1], stop):
-            lines = (dumps(composer.record(number)) for number in numbers)
+            lines = (dumps(composer.record(number, deep)) for number in numbers)
             cost = cost_of("hovw-index", "add", index, "--skip-bad", *options, lines=lines)
             each = round(1000 * cost.cpu_seconds / len(numbers), 3)
             keep(work, f"build, {name}", cost._asdict() | {"marks": len(numbers), "CPU ms": each})

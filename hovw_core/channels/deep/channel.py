@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...params import DEEP_VECTOR, SIGLIP_SETTING
 from ...presets import Preset
@@ -54,13 +55,12 @@ class Deep(Channel[Floats]):
 
     def read(self, descriptors: Sequence[bytes]) -> Floats:
         """(marks, numbers), with each half at length 1."""
-        levels = np.frombuffer(b"".join(descriptors), np.int8).reshape(len(descriptors), -1)
-        return np.hstack([*map(unit_rows, np.hsplit(levels, [NAMING]))])
+        return np.hstack([*map(unit_rows, np.hsplit(_levels(descriptors), [NAMING]))])
 
     def keys(self, descriptors: Sequence[bytes]) -> dict[str, Keys]:
         """Only the signs, which are scanned whole: vectors so even have no clusters to go by."""
-        levels = np.frombuffer(b"".join(descriptors), np.int8).reshape(len(descriptors), -1)
-        return {self.stored_as: Keys(np.packbits(levels > 0, axis=1), np.arange(len(levels)))}
+        signs = np.packbits(_levels(descriptors) > 0, axis=1)
+        return {self.stored_as: Keys(signs, np.arange(len(signs)))}
 
     def probes(self, query: bytes, k: int, aim: Aim) -> list[Probe]:
         from .signs import agreement
@@ -114,6 +114,10 @@ class Description(Deep):
 
     def _wanted(self, query: bytes) -> Floats:
         return np.pad(_TEXT_GAIN * np.frombuffer(query, np.float32), (0, DRAWING))
+
+
+def _levels(descriptors: Sequence[bytes]) -> NDArray[np.int8]:
+    return np.frombuffer(b"".join(descriptors), np.int8).reshape(len(descriptors), -1)
 
 
 def _packed(vector: Floats) -> bytes:

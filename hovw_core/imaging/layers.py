@@ -20,6 +20,8 @@ COLOUR_GAP = 30
 GROUND_SHARE = 0.8
 # A step this high between neighbouring pixels is a border between inks, not shading.
 SEAM_STEP = 14
+# And so many times the steps within the flattest share of the ink, which are JPEG's noise.
+_NOISE_STEPS, _FLAT_SHARE = 7, 0.4
 _STRIDE = 3
 _SAMPLE = np.s_[::_STRIDE, ::_STRIDE]
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -150,7 +152,10 @@ def _seams(pixels: Pixels, mask: Pixels) -> Pixels:
     deep = cv2.erode(mask, square(7))
     if not cv2.hasNonZero(deep):
         return deep
-    abrupt = above(steps_in(pixels, _CROSS), SEAM_STEP)
+    steps = steps_in(pixels, _CROSS)
+    counts = cv2.calcHist([steps], [0], deep, [256], [0, 256]).cumsum()
+    usual = int(counts.searchsorted(_FLAT_SHARE * counts[-1]))
+    abrupt = above(steps, max(SEAM_STEP, _NOISE_STEPS * usual))
     inner = cv2.bitwise_and(abrupt, deep)
     return cv2.bitwise_and(abrupt, cv2.dilate(inner, square(7)))
 

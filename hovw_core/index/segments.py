@@ -105,13 +105,13 @@ class PlainFile(SegmentFile):
 
     def search(self, wanted: Any, k: int, allowed: Selection | None) -> Scored:
         rows, keys = self._table
-        if allowed is None:
+        if allowed is None or (share := self.share(allowed)) >= 1:
             return best_rows(scores_of(wanted, rows), keys, k)
-        if self.share(allowed) < _WORTH_GATHERING:
+        if share < _WORTH_GATHERING:
             rows, keys = self.gather(allowed)
             return best_rows(scores_of(wanted, rows), keys, k)
         scores = scores_of(wanted, rows)
-        scores += allowed.handicaps.take(keys)
+        scores += allowed.handicaps(self.segment.file, keys)
         scores, owners = best_rows(scores, keys, k)
         return scores, np.where(scores > -np.inf, owners, -1)
 

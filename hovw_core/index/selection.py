@@ -17,6 +17,7 @@ class Selection:
         self.notices = notices  # what the searcher should hear about the filters that chose them
         self.last_key = last_key
         self.lanes: dict[str, tuple[NDArray[np.float32], Keys]] = {}  # kept by searches
+        self._handicaps: dict[str, NDArray[np.float32]] = {}
 
     @classmethod
     def of(cls, mask: Mask, notices: tuple[str, ...] = ()) -> "Selection":
@@ -34,12 +35,14 @@ class Selection:
         mask[self.keys] = True
         return mask
 
-    @cached_property
-    def handicaps(self) -> NDArray[np.float32]:
-        """0 at each selected key, and otherwise -inf. To add them takes no branch for each row."""
-        handicaps = np.full(self.last_key + 1, -np.inf, np.float32)
-        handicaps[self.keys] = 0
-        return handicaps
+    def handicaps(self, file: str, keys: Keys) -> NDArray[np.float32]:
+        """For a file's rows, 0 where the key is selected and otherwise -inf. To add them to scores
+        takes no branch for each row."""
+        if file not in self._handicaps:
+            by_key = np.full(self.last_key + 1, -np.inf, np.float32)
+            by_key[self.keys] = 0
+            self._handicaps[file] = by_key.take(keys)
+        return self._handicaps[file]
 
     @cached_property
     def bitmap(self) -> NDArray[np.uint8]:

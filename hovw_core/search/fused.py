@@ -60,7 +60,7 @@ class FusedRanker:
             found = self._found(asked, options, allowed)
             if self._brings_relatives(asked, options):
                 best = found if allowed is None else self.finder.nearest_by_look(asked, AMONG)
-                found = uncrowded(with_relatives(self.finder, asked, found, best))
+                found = uncrowded(found, with_relatives(self.finder, asked, found, best))
         size = min(options.k or _EXPLAINED, _EXPLAINED)
 
         @lru_cache(2)
@@ -142,7 +142,7 @@ class FusedRanker:
             return steered
         new = ~np.isin(steered.keys, liked)
         best = Scored(steered.keys[new], steered.distances[new])
-        return with_relatives(self.finder, query, steered, best)
+        return steered.moved_to(with_relatives(self.finder, query, steered, best))
 
     def _as_query(self, key: int, like: Query) -> Query:
         pages = self.snapshot.entries([key], pictures=False)[0].descriptors

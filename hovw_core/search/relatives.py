@@ -17,8 +17,8 @@ _BEHIND = 0.001
 _OWN_SHARE = 0.4  # of the example's distance, in that of a mark which is reached through it
 
 
-def with_relatives(finder: Finder, query: Query, found: Scored, best: Scored) -> Scored:
-    """`best` are the hits of the whole index, so that a filter changes no mark's distance."""
+def with_relatives(finder: Finder, query: Query, found: Scored, best: Scored) -> Floats:
+    """The distances of `found`. `best` are the whole index's hits, whatever the filter."""
     examples = np.arange(len(best.keys))
     if best.grounds is not None:  # A hit by its words says nothing of what the query looks like.
         look, name = best.grounds
@@ -27,7 +27,7 @@ def with_relatives(finder: Finder, query: Query, found: Scored, best: Scored) ->
     examples = examples[:AMONG][(own >= DUPLICATE_DISTANCE) & (own < _UNTRUSTED)][:_EXAMPLES]
     keys, direct = found.keys[:_MOVABLE], found.distances[:_MOVABLE]
     if not (len(examples) and len(keys)):
-        return found
+        return found.distances
     looks = [channel for channel in query.channels if channel.name != WORDING]
     candidates = Candidates(finder.snapshot, keys)
     entries = finder.snapshot.entries(best.keys[examples], pictures=False)
@@ -36,7 +36,7 @@ def with_relatives(finder: Finder, query: Query, found: Scored, best: Scored) ->
     apart = np.array([finder.estimates(other, candidates)[: len(keys)] for other in others])
     apart[best.keys[examples, None] == keys] = np.nan
     nearer = moved(direct, best.distances[examples], apart)
-    return found.moved_to(np.append(nearer, found.distances[_MOVABLE:]))
+    return np.append(nearer, found.distances[_MOVABLE:])
 
 
 def moved(direct: Floats, examples: Floats, apart: Floats) -> Floats:

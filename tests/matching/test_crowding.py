@@ -13,7 +13,9 @@ def places(look, name):
     look, name = np.float32(look), np.float32(name)
     distances = np.minimum(look, name)
     assert (np.diff(distances) >= 0).all()
-    found = uncrowded(Scored(np.arange(len(look)), distances, None, np.array([look, name])))
+    found = uncrowded(
+        Scored(np.arange(len(look)), distances, None, np.array([look, name])), distances
+    )
     assert (np.diff(found.distances) >= 0).all()
     return np.argsort(found.keys).tolist(), found.distances
 
@@ -31,6 +33,15 @@ def test_a_remote_mark_gets_no_place_and_none_is_moved_among_near_copies():
     assert places([*NONE, 0.75], [*CROWD, 1])[0][20] == 20
     order, distances = places([*NONE, 0.6], [0.05] * 20 + [1])
     assert order[20] == 20 and distances[20] == pytest.approx(0.3)
+
+
+def test_relatives_do_not_push_the_best_seven_out_of_the_first_ten():
+    direct = np.linspace(0.4, 0.7, 30, dtype=np.float32)
+    moved = np.where(np.arange(30) < 10, direct, 0.401 + np.arange(30) / 10_000)
+    assert uncrowded(Scored(np.arange(30), direct), moved).keys[:10].tolist() == [
+        *(0, 10, 11, 12),
+        *range(1, 7),
+    ]
 
 
 @pytest.mark.parametrize("options", [{}, {"exhaustive": True}, {"where": "status=live"}])

@@ -39,7 +39,7 @@ class Aim(NamedTuple):
 class Keys(NamedTuple):
     """What some marks put into one lane of the shortlist. A mark may have several rows."""
 
-    rows: NDArray[Any]  # (n, width): float32 unit vectors, or uint8 rows that a probe scans
+    rows: NDArray[Any]  # (n, width): float32 of length 1 or less, or uint8 for a probe to scan
     owners: Integers  # (n,) the position of each row's mark
 
 

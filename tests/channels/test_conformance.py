@@ -109,7 +109,9 @@ def test_a_mark_leads_every_lane_for_itself(channel, records):
     lanes = channel.keys(descriptors)
     for rows, owners in lanes.values():
         assert set(owners.tolist()) == set(range(len(records))) and len(rows) == len(owners)
-        assert rows.dtype == np.uint8 or np.allclose(np.linalg.norm(rows, axis=1), 1, atol=1e-4)
+        if rows.dtype == np.float32:
+            lengths, firsts = np.linalg.norm(rows, axis=1), np.unique(owners, return_index=True)[1]
+            assert np.allclose(lengths[firsts], 1, atol=1e-4) and lengths.max() < 1.0001
         assert rows.dtype in (np.uint8, np.float32)
     for number, query in enumerate(descriptors):
         probes = channel.probes(query, 10, Aim())

@@ -14,6 +14,7 @@ from ..protocol import Aim, Channel, Comparison, Keys, Probe, Setup
 if TYPE_CHECKING:
     from .matcher import Matcher
     from .signature import Signatures
+    from .terms import Weights
 
 # Rows fetched for each of the query's: a base, and so many more for each hit that is wanted.
 _DEPTHS = {"upright": (20, 1.0), "turned": (20, 1.0), "pieces": (15, 0.5)}
@@ -35,11 +36,16 @@ class Shape(Channel["Signatures"]):
         self.model = setup.model
 
     @cached_property
+    def weights(self) -> "Weights":
+        from .terms import FIRST_WEIGHTS, Weights
+
+        return FIRST_WEIGHTS if self.version == 1 else Weights()
+
+    @cached_property
     def matcher(self) -> "Matcher":
         from .matcher import Matcher
-        from .terms import FIRST_WEIGHTS
 
-        return Matcher(self.model, FIRST_WEIGHTS if self.version == 1 else None)
+        return Matcher(self.model, self.weights)
 
     def staging(self) -> dict[str, Any]:
         if self.version > 1:
@@ -64,11 +70,14 @@ class Shape(Channel["Signatures"]):
 
     def keys(self, descriptors: Sequence[bytes]) -> dict[str, Keys]:
         from .lanes import lanes
+        from .terms import minor_costs
 
         marks = self.read(descriptors)
         of_parts, of_marks = marks.owners("parts"), np.arange(len(descriptors))
+        # A part that counts for less is shorter, so that it does not crowd out better matches.
+        lengths = 1 - minor_costs(marks, self.weights)[:, None] * (self.version > 1)
         return {
-            lane: Keys(rows, of_marks if lane == "pieces" else of_parts)
+            lane: Keys(rows, of_marks) if lane == "pieces" else Keys(rows * lengths, of_parts)
             for lane, rows in lanes(marks, self.model).items()
         }
 

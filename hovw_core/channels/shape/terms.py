@@ -39,9 +39,13 @@ class Weights:
 FIRST_WEIGHTS = Weights(backdrop_cost=0, composite=0.7, rarity=0.34, bare=0, framed=0)
 
 
+def minor_costs(marks: Signatures, weights: Weights) -> Floats:
+    """(P,) for being less than all of its mark."""
+    return weights.part_cost * (1 - share(marks.parts, "salience"))
+
+
 def part_costs(marks: Signatures, weights: Weights, whole_only: bool) -> Floats:
-    costs = weights.part_cost * (1 - share(marks.parts, "salience"))
-    costs += weights.backdrop_cost * _backdrops(marks)
+    costs = minor_costs(marks, weights) + weights.backdrop_cost * _backdrops(marks)
     if whole_only:
         costs[~wholes(marks)] = np.inf
     return costs

@@ -15,8 +15,10 @@ from hovw_core.index.snapshot import Snapshot, in_batches
 from hovw_core.indexing.describer import Describer
 from hovw_core.runtime.cores import cpu_count
 from hovw_core.runtime.parallel import Failure, Workers, ordered_map
-from hovw_core.search.finder import Finder, Query, in_order
+from hovw_core.search.crowding import uncrowded
+from hovw_core.search.finder import Finder, Query, Scored, joined
 from hovw_core.search.fused import FusedRanker
+from hovw_core.search.relatives import AMONG, MOVABLE, with_relatives
 from hovw_core.search.scoring import Candidates
 from hovw_core.search.searcher import with_wording
 
@@ -91,7 +93,7 @@ def _on_every_core(finds: Callable, index: Path, asked: list[Question]) -> list[
 
 def _by_shortlist(snapshot: Snapshot, asked: list[Question]) -> list[bool]:
     finder = Finder(snapshot)
-    best = (finder.nearest(query, None, HITS).keys for query in _queries(snapshot, asked))
+    best = (_hits(finder, q, finder.nearest(q, None, HITS)) for q in _queries(snapshot, asked))
     return [_has_right(snapshot, *each) for each in zip(asked, best, strict=True)]
 
 
@@ -99,20 +101,34 @@ def _exhaustively(snapshot: Snapshot, asked: list[Question]) -> list[bool]:
     """Whether --exhaustive has a right answer among its hits.
 
     Each batch of marks is read once for all queries. The batches of real marks come first, so a
-    query whose right answer has dropped out by then, or later, is asked no more.
+    query whose right answer has dropped out of contention by then, or later, is asked no more.
     """
     finder, queries = Finder(snapshot), _queries(snapshot, asked)
-    last_right = max(snapshot.key_of(mark) or 0 for question in asked for mark in question.right)
-    best = {number: (np.empty(0, np.int64), np.empty(0)) for number in range(len(asked))}
+    rights = [[snapshot.key_of(mark) or 0 for mark in question.right] for question in asked]
+    last_right, best = max(map(max, rights)), dict.fromkeys(range(len(asked)))
     for keys in tqdm([*in_batches(snapshot.keys(), BATCH)], "exhaustive", disable=None):
         candidates = Candidates(snapshot, keys)
         for number, kept in [*best.items()]:
             found = finder.scored(queries[number], candidates, MEASURED)
-            joined = in_order(*map(np.append, kept, found[:2]))
-            best[number] = joined.keys[:HITS], joined.distances[:HITS]
-            if keys[-1] >= last_right and not _has_right(snapshot, asked[number], joined.keys):
+            best[number] = _in_contention(joined([kept, found] if kept else [found]))
+            if keys[-1] >= last_right and not np.isin(rights[number], best[number].keys).any():
                 del best[number]
-    return [number in best for number in range(len(asked))]
+    return [
+        n in best and _has_right(snapshot, asked[n], _hits(finder, queries[n], best[n]))
+        for n in range(len(asked))
+    ]
+
+
+def _in_contention(found: Scored) -> Scored:
+    kept = np.arange(len(found.keys))[:MOVABLE]
+    if found.grounds is None:
+        return Scored(found.keys[kept], found.distances[kept])
+    kept = np.union1d(kept, found.grounds.argsort(axis=1, kind="stable")[:, :AMONG])
+    return Scored(found.keys[kept], found.distances[kept], None, found.grounds[:, kept])
+
+
+def _hits(finder: Finder, query: Query, found: Scored) -> np.ndarray:
+    return uncrowded(found, with_relatives(finder, query, found, found)).keys
 
 
 def _queries(snapshot: Snapshot, asked: list[Question]) -> list[Query]:

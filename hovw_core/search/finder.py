@@ -95,10 +95,7 @@ class Finder:
     def scored_in_batches(
         self, query: Query, batches: Iterable[Candidates], measured: int | None = None
     ) -> Scored:
-        found = [self.scored(query, batch, measured)._replace(accounts=None) for batch in batches]
-        keys, distances, _, grounds = zip(*found, strict=True)
-        both = None if grounds[0] is None else np.hstack(grounds)
-        return in_order(np.concatenate(keys), np.concatenate(distances), both)
+        return joined(self.scored(query, batch, measured) for batch in batches)
 
     def _shortlist(self, query: Query, allowed: Selection | None, k: int) -> Keys | None:
         """The marks that lead in any lane; None if that would be most of them."""
@@ -220,8 +217,14 @@ def _least(values: Floats, count: int | None) -> NDArray[np.bool_]:
     return values <= np.partition(values, count)[count] if count and count < known.sum() else known
 
 
-def in_order(keys: Keys, distances: Floats, grounds: Floats | None = None) -> Scored:
+def in_order(keys: Keys, distances: Floats) -> Scored:
     order = nearest_of_each(keys, distances, repeats=False)
-    return Scored(
-        keys[order], distances[order], None, None if grounds is None else grounds[:, order]
-    )
+    return Scored(keys[order], distances[order])
+
+
+def joined(parts: Iterable[Scored]) -> Scored:
+    """Of different marks. The accounts go, as they would keep all that was read."""
+    keys, distances, grounds = zip(*((p.keys, p.distances, p.grounds) for p in parts), strict=True)
+    both = None if grounds[0] is None else np.hstack(grounds)
+    found = Scored(np.concatenate(keys), np.concatenate(distances), None, both)
+    return found.moved_to(found.distances)

@@ -9,9 +9,9 @@ from .options import DUPLICATE_DISTANCE
 from .scoring import Candidates
 
 AMONG = 8  # hits by look, of which the first few that are no mere copies are the examples
+MOVABLE = 120  # hits
 
 _EXAMPLES = 4
-_MOVABLE = 120  # hits
 _TRUSTED, _UNTRUSTED = 0.55, 0.85  # distances between which an example's weight falls to 0
 _BEHIND = 0.001
 _OWN_SHARE = 0.4  # of the example's distance, in that of a mark which is reached through it
@@ -25,7 +25,7 @@ def with_relatives(finder: Finder, query: Query, found: Scored, best: Scored) ->
         examples = examples[(look < _UNTRUSTED) & (look < name)]
     own = best.distances[examples[:AMONG]]
     examples = examples[:AMONG][(own >= DUPLICATE_DISTANCE) & (own < _UNTRUSTED)][:_EXAMPLES]
-    keys, direct = found.keys[:_MOVABLE], found.distances[:_MOVABLE]
+    keys, direct = found.keys[:MOVABLE], found.distances[:MOVABLE]
     if not (len(examples) and len(keys)):
         return found.distances
     looks = [channel for channel in query.channels if channel.name != WORDING]
@@ -36,7 +36,7 @@ def with_relatives(finder: Finder, query: Query, found: Scored, best: Scored) ->
     apart = np.array([finder.estimates(other, candidates)[: len(keys)] for other in others])
     apart[best.keys[examples, None] == keys] = np.nan
     nearer = moved(direct, best.distances[examples], apart)
-    return np.append(nearer, found.distances[_MOVABLE:])
+    return np.append(nearer, found.distances[MOVABLE:])
 
 
 def moved(direct: Floats, examples: Floats, apart: Floats) -> Floats:

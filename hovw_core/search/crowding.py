@@ -7,7 +7,7 @@ from ..channels.protocol import Floats
 from .finder import Scored
 
 # The places, from 0, that the best marks have at the worst: by their own distance, and on a ground.
-_OWN_PLACES, _GROUND_PLACES = range(5, 10), (3, 6, 9)
+_OWN_PLACES, _GROUND_PLACES = range(4, 10), (3, 6, 9)
 _WORTH_A_PLACE = 0.67, 0.55  # the farthest, by look and by name
 _NEAREST = 0.3  # that a mark may be moved to, so that it is never taken for a near copy
 _AHEAD = 0.0001

@@ -35,11 +35,11 @@ def test_a_remote_mark_gets_no_place_and_none_is_moved_among_near_copies():
     assert order[20] == 20 and distances[20] == pytest.approx(0.3)
 
 
-def test_relatives_do_not_push_the_best_five_out_of_the_first_ten():
+def test_relatives_do_not_push_the_best_six_out_of_the_first_ten():
     direct = np.linspace(0.4, 0.99, 30, dtype=np.float32)
     moved = np.where(np.arange(30) < 10, direct, 0.39 + np.arange(30) / 900)
     first = uncrowded(Scored(np.arange(30), direct), moved).keys[:10]
-    assert first.tolist() == [0, 10, 11, 12, 13, 14, 1, 2, 3, 4]
+    assert first.tolist() == [0, 10, 11, 12, 13, 1, 2, 3, 4, 5]
 
 
 @pytest.mark.parametrize("options", [{}, {"exhaustive": True}, {"where": "status=live"}])

@@ -15,11 +15,13 @@ _AHEAD = 0.0001
 
 def uncrowded(found: Scored, distances: Floats) -> Scored:
     """`distances` are those of `found` once relatives have moved up."""
-    claims = [*zip(range(len(distances)), _OWN_PLACES, strict=False)]
+    claims: list[tuple[int, int]] = []
     if found.grounds is not None:
         for ground, farthest in zip(found.grounds, _WORTH_A_PLACE, strict=True):
             best = zip(np.argsort(ground, kind="stable"), _GROUND_PLACES, strict=False)
             claims += [(at, place) for at, place in best if ground[at] < farthest]
+    # These come last, so that no other claim pushes them back.
+    claims += zip(range(len(distances)), _OWN_PLACES, strict=False)
     distances = distances.copy()
     for at, place in claims:
         if (distances < distances[at]).sum() > place:

@@ -40,6 +40,10 @@ def test_relatives_do_not_push_the_best_six_out_of_the_first_ten():
     moved = np.where(np.arange(30) < 10, direct, 0.39 + np.arange(30) / 900)
     first = uncrowded(Scored(np.arange(30), direct), moved).keys[:10]
     assert first.tolist() == [0, 10, 11, 12, 13, 1, 2, 3, 4, 5]
+    grounds = np.float32([np.where(np.arange(30) > 26, 0.6, 1), direct])
+    assert set(uncrowded(Scored(np.arange(30), direct, None, grounds), moved).keys[:10]) > {
+        *range(6)
+    }
 
 
 @pytest.mark.parametrize("options", [{}, {"exhaustive": True}, {"where": "status=live"}])

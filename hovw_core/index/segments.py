@@ -24,6 +24,7 @@ from .selection import Keys, Selection
 Rows = tuple[NDArray[Any], Keys]  # and the key of each
 Scored = tuple[Floats, Keys]
 
+_HEAD = b"columns\n"
 _GROUP = 16  # scores of which only the best need be sorted
 _WORTH_GATHERING = 0.02  # below this share of the marks, only their rows are scored
 UNSEALED = bytes(16)  # the `pieces` of a file that no bytes are right for
@@ -84,13 +85,15 @@ class SegmentFile(ABC):
 
 
 class PlainFile(SegmentFile):
-    """The keys, and then a table of bytes, a column at a time, as a scan may need only some."""
+    """A head, the keys, and a table of bytes by columns, of which a scan may need only some."""
 
     @cached_property
     def _table(self) -> Rows:
         self.verify()
-        count = self.segment.vectors
-        return self.bytes[8 * count :].reshape(-1, count).T, self.bytes[: 8 * count].view("<i8")
+        head, keys, table = np.split(self.bytes, [8, 8 + 8 * self.segment.vectors])
+        if head.tobytes() != _HEAD:
+            raise damaged(self.folder, f"{self.segment.file} has another layout", REPAIR)
+        return table.reshape(-1, self.segment.vectors).T, keys.view("<i8")
 
     def keys(self) -> Keys:
         return self._table[1]
@@ -119,6 +122,7 @@ class PlainFile(SegmentFile):
 def write_plain(rows: Iterable[Rows], stream: BinaryIO) -> int:
     """Gives the count of rows."""
     pieces = list(rows)
+    stream.write(_HEAD)
     stream.writelines(keys.astype("<i8").data for _, keys in pieces)
     for column in range(pieces[0][0].shape[1]):
         stream.writelines(piece[:, column].tobytes() for piece, _ in pieces)

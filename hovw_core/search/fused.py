@@ -140,8 +140,9 @@ class FusedRanker:
         steered = in_order(keys, with_feedback(near, far))
         if described or not self._brings_relatives(query, options):
             return steered
-        new = ~np.isin(steered.keys, liked)
-        best = Scored(steered.keys[new], steered.distances[new])
+        new = steered.keys[~np.isin(steered.keys, liked)][:AMONG]
+        best = self.finder.scored(query, Candidates(self.snapshot, new))  # for their grounds
+        best = best.moved_to(steered.distances_of(best.keys, UNRELATED))
         return steered.moved_to(with_relatives(self.finder, query, steered, best))
 
     def _as_query(self, key: int, like: Query) -> Query:

@@ -1,9 +1,10 @@
 """Marks that look like the best hits move up."""
 
+import figures
 import numpy as np
 import pytest
 
-from hovw_core import Index
+from hovw_core import Index, describe
 from hovw_core.search.relatives import moved
 
 
@@ -42,3 +43,16 @@ def test_a_filter_changes_no_distance_and_a_chance_limit_goes_by_the_direct_one(
     assert filtered.items() < by_id(usual, "distance").items()
     limited = index.search(query, k=None, max_chance=0.1)
     assert [hit["id"] for hit in limited] == [h["id"] for h in direct if h["chance"] <= 0.1]
+
+
+@pytest.mark.parametrize("like", [(), ("boot",)])
+def test_a_hit_by_its_name_brings_no_look_alikes(tmp_path, figure_records, like):
+    named = describe(figures.pieces()) | {"id": "named", "meta": {"wording": "Velmoras"}}
+    alike = describe(figures.turned(figures.pieces(), 10)) | {"id": "alike"}
+    with Index.build(tmp_path / "index", [named, alike, figure_records["boot"]]) as index:
+        usual, direct = (
+            by_id(index.search(figures.flag(), wording="Velmora", like=like, direct=d), "distance")
+            for d in (False, True)
+        )
+    assert usual["named"] < 0.7 < direct["alike"]
+    assert usual["alike"] == pytest.approx(direct["alike"], abs=1e-4)

@@ -34,6 +34,10 @@ class Query(NamedTuple):
     def is_comparable(self) -> bool:
         return any(channel.name in page for channel in self.channels for page in self.pages)
 
+    @property
+    def looks(self) -> list[AnyChannel]:
+        return [channel for channel in self.channels if channel.name != WORDING]
+
     def has(self, name: str) -> bool:
         counts = any(channel.name == name for channel in self.channels)
         return counts and any(name in page for page in self.pages)
@@ -76,7 +80,7 @@ class Finder:
         if k and not (exhaustive or only_vectors):
             keys = self._shortlist(query, allowed, k)
             if keys is not None:
-                return self.scored(query, Candidates(self.snapshot, keys), 20 + 2 * k)
+                return self._best_of(query, keys, k)
         measured = k and 200 + 10 * k
         if len(everyone) <= HELD_MARKS:
             if self._held is None or self._held[0] is not everyone:
@@ -87,10 +91,12 @@ class Finder:
 
     def nearest_by_look(self, query: Query, k: int) -> Scored:
         """As `nearest` in the whole index, but a mark may be missing if only its name is close."""
-        looks = [channel for channel in query.channels if channel.name != WORDING]
-        keys = self._shortlist(query._replace(channels=looks), None, k)
+        keys = self._shortlist(query._replace(channels=query.looks), None, k)
         keys = self.snapshot.keys() if keys is None else keys
-        return self.scored(query, Candidates(self.snapshot, keys), 20 + 2 * k)
+        return self._best_of(query, keys, k)
+
+    def _best_of(self, query: Query, shortlist: Keys, k: int) -> Scored:
+        return self.scored(query, Candidates(self.snapshot, shortlist), 20 + 2 * k)
 
     def scored_in_batches(
         self, query: Query, batches: Iterable[Candidates], measured: int | None = None

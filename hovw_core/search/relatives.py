@@ -4,7 +4,7 @@ import numpy as np
 
 from ..channels.protocol import Floats
 from .finder import Finder, Query, Scored
-from .fusion import UNRELATED, WORDING
+from .fusion import UNRELATED
 from .options import DUPLICATE_DISTANCE
 from .scoring import Candidates
 
@@ -28,10 +28,9 @@ def with_relatives(finder: Finder, query: Query, found: Scored, best: Scored) ->
     keys, direct = found.keys[:MOVABLE], found.distances[:MOVABLE]
     if not (len(examples) and len(keys)):
         return found.distances
-    looks = [channel for channel in query.channels if channel.name != WORDING]
     candidates = Candidates(finder.snapshot, keys)
     entries = finder.snapshot.entries(best.keys[examples], pictures=False)
-    others = (Query(entry.descriptors[:1], looks, query.aim) for entry in entries)
+    others = (Query(entry.descriptors[:1], query.looks, query.aim) for entry in entries)
     # Further pages come after all the first ones.
     apart = np.array([finder.estimates(other, candidates)[: len(keys)] for other in others])
     apart[best.keys[examples, None] == keys] = np.nan

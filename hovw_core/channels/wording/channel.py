@@ -71,8 +71,10 @@ class _Names(Comparison):
 
         reasons = super().explain(chosen)
         close = np.flatnonzero(self.estimates[chosen] < _WORTH_EXPLAINING).tolist()
+        if not close:
+            return reasons
         explanations = explain(self._query, [self._marks[at] for at in chosen[close]])
-        for at, found in zip(close, explanations if close else (), strict=True):
+        for at, found in zip(close, explanations, strict=True):
             reasons[at]["wording"] = {
                 "query": found.query.wording,
                 "query_source": found.query.source,
